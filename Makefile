@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+EXAMPLE := examples/quickstart
+
+.PHONY: demo test lint lab
+
+demo: .venv/installed
+	$(BIN)/outroute plan $(EXAMPLE)/policy.yaml -f $(EXAMPLE)/cluster
+	$(BIN)/outroute render $(EXAMPLE)/policy.yaml -f $(EXAMPLE)/cluster --target node --out build/demo/node
+	$(BIN)/outroute render $(EXAMPLE)/policy.yaml -f $(EXAMPLE)/cluster --target kubeadm --out build/demo/kubeadm
+
+test: .venv/installed-dev
+	$(BIN)/pytest -n auto $(PYTEST_ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The real programs that the lab tests run. Needs root, Debian 12 and micromamba.
+lab:
+	scripts/install-lab
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@ .venv/installed

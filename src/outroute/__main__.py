@@ -1,0 +1,3 @@
+from outroute.cli.main import main
+
+main()

@@ -1,0 +1,37 @@
+"""Bad input, described so that the user can mend it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from outroute.location import Location
+from outroute.redaction import printable
+
+
+@dataclass(frozen=True)
+class Problem:
+    message: str
+    location: Location | None = None
+
+    def __str__(self) -> str:
+        return printable(f"{self.location}: {self.message}" if self.location else self.message)
+
+
+class InputError(ValueError):
+    """One or more mistakes in what the user gave. The command line exits with 2."""
+
+    def __init__(self, problems: str | Iterable[Problem], location: Location | None = None) -> None:
+        self.problems = [Problem(problems, location)] if isinstance(problems, str) else list(problems)
+        super().__init__("\n".join(map(str, self.problems)))
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The likely meaning of a misspelt word, or else the choices."""
+    by_folded = {_fold(choice): choice for choice in choices}
+    if close := get_close_matches(_fold(word[:100]), by_folded, n=1, cutoff=0.7):
+        return f"did you mean `{by_folded[close[0]]}`?"
+    return "choose from " + ", ".join(by_folded.values())
+
+
+def _fold(word: str) -> str:
+    return word.lower().replace("_", "").replace("-", "")
