@@ -1,0 +1,1 @@
+"""One module for each syntax, reading and writing together."""

@@ -1,0 +1,28 @@
+"""/etc/environment, as pam_env reads it."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from outroute.formats.assignments import Assignment
+
+# Longer lines, with their newline, overflow the buffer of Linux-PAM up to 1.3.1 and of 1.4 to 1.5.
+OLD_PAM_LINE_LIMIT = 1024
+PAM_LINE_LIMIT = 8192
+
+
+def parse_etc_environment(text: str) -> Iterator[Assignment]:
+    for number, line in enumerate(text.split("\n"), 1):
+        # "#" ends the line even inside quotes, and nothing is expanded or unescaped.
+        line = line.lstrip(" \t").removeprefix("export ").partition("#")[0]
+        name, equals, value = line.partition("=")
+        if equals and re.fullmatch(r"\w+", name, re.ASCII):
+            if value.startswith(("'", '"')):
+                value = value[1:-1] if value[1:].endswith(("'", '"')) else value[1:]
+            yield Assignment(name, value, number)
+
+
+def write_etc_environment(env: Mapping[str, str]) -> str:
+    for name, value in env.items():
+        if re.search(r"[\"#\\$`\x00-\x1f]", value):
+            raise ValueError(f"the value of {name} holds a character that /etc/environment cannot carry")
+    return "".join(f'{name}="{value}"\n' for name, value in env.items())

@@ -1,0 +1,40 @@
+"""Reach into parsed documents of any shape. A wrong type reads as absent, never as a crash."""
+
+from typing import Any
+
+
+def dig(data: Any, *keys: str | int) -> Any:
+    for key in keys:
+        if isinstance(data, dict):
+            data = data.get(key)
+        elif isinstance(data, list) and isinstance(key, int) and key < len(data):
+            data = data[key]
+        else:
+            return None
+    return data
+
+
+def text_at(data: Any, *keys: str | int) -> str:
+    value = dig(data, *keys)
+    return value if isinstance(value, str) else ""
+
+
+def mapping_at(data: Any, *keys: str | int) -> dict[str, Any]:
+    value = dig(data, *keys)
+    return value if isinstance(value, dict) else {}
+
+
+def list_at(data: Any, *keys: str | int) -> list[Any]:
+    value = dig(data, *keys)
+    return value if isinstance(value, list) else []
+
+
+def texts_at(data: Any, *keys: str | int) -> list[str]:
+    return [item for item in list_at(data, *keys) if isinstance(item, str)]
+
+
+def port_at(data: Any, *keys: str | int) -> int | None:
+    value = dig(data, *keys)
+    if isinstance(value, str) and value.isascii() and value.isdigit() and len(value) <= 5:
+        value = int(value)
+    return value if type(value) is int and 0 < value < 65536 else None

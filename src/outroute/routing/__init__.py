@@ -1,0 +1,1 @@
+"""Entries, decisions and models of HTTP clients."""

@@ -1,0 +1,34 @@
+"""The table of client models."""
+
+from collections.abc import Mapping
+
+from outroute.errors import InputError, suggest
+from outroute.routing.clients.apt import APT
+from outroute.routing.clients.client import Client
+from outroute.routing.clients.curl import CURL_7_85, CURL_7_88, CURL_8
+from outroute.routing.clients.dnf import DNF
+from outroute.routing.clients.go import GO
+from outroute.routing.clients.portable import portable
+from outroute.routing.clients.wget import WGET
+from outroute.routing.decision import Decision
+from outroute.routing.destination import Destination, parse_address
+
+MEASURED = (GO, CURL_7_85, CURL_7_88, CURL_8, WGET, APT)
+DEFAULT = portable([client for client in MEASURED if client is not APT])
+CLIENTS = {client.id: client for client in (*MEASURED, DNF, DEFAULT)} | {"curl": CURL_8}
+
+
+def client_named(name: str) -> Client:
+    if name not in CLIENTS:
+        raise InputError(f"unknown client `{name}`: {suggest(name, CLIENTS)}")
+    return CLIENTS[name]
+
+
+def route(url: str, env: Mapping[str, str], client: str = "go", resolves_to: str | None = None) -> Decision:
+    """Predict which way `client` sends `url` under the variables in `env`. Does no I/O.
+
+    `resolves_to` is the address of the URL's host, for a client that looks it up before deciding.
+    Raises ValueError for an unknown client or a malformed URL.
+    """
+    resolved = parse_address(resolves_to) if resolves_to else None
+    return client_named(client).decide(Destination.parse(url), env, resolved)

@@ -1,0 +1,91 @@
+"""The part of a URL that routing looks at."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
+from urllib.parse import urlsplit
+
+Address = IPv4Address | IPv6Address
+Network = IPv4Network | IPv6Network
+
+DEFAULT_PORTS = {"http": 80, "https": 443}
+_HOST_NAME = re.compile(r"(?:[a-z0-9_](?:[a-z0-9_-]{0,61}[a-z0-9_])?\.)*[a-z0-9_](?:[a-z0-9_-]{0,61}[a-z0-9_])?\.?")
+
+
+@lru_cache(maxsize=16384)
+def parse_address(text: str) -> Address | None:
+    if "%" in text or not (":" in text or text[-1:].isdigit()):
+        return None
+    try:
+        return ip_address(text)
+    except ValueError:
+        return None
+
+
+def is_host_name(text: str) -> bool:
+    """Whether lower-case text is a DNS name. One that ends in a number is a mistyped address."""
+    if len(text) > 254 or not _HOST_NAME.fullmatch(text):
+        return False
+    return not text.rstrip(".").rpartition(".")[2].isdigit()
+
+
+def bracketed(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
+@dataclass(frozen=True, slots=True)
+class Destination:
+    scheme: str
+    # Lower case and without brackets, but otherwise as written: clients differ on a trailing dot
+    # and on the spelling of an IPv6 address.
+    host: str
+    written_port: int | None = None
+
+    @classmethod
+    def parse(cls, url: str) -> "Destination":
+        """Read a URL or a bare `host[:port]`, which is taken as https. Raises ValueError."""
+        url = url.strip()
+        if "://" not in url:
+            url = f"https://{bracketed(url) if parse_address(url) else url}"
+        try:
+            parts = urlsplit(url)
+            host, port = parts.hostname or "", parts.port
+            if not host.isascii():
+                host = host.encode("idna").decode()
+        except ValueError:
+            # urllib's message quotes its input, which may hold a password.
+            raise ValueError("the URL's host or port is malformed") from None
+        if parts.scheme not in DEFAULT_PORTS:
+            raise ValueError("the URL must start with http:// or https://")
+        if not (parse_address(host) or is_host_name(host)):
+            raise ValueError("the URL has no valid host name or address")
+        return cls(parts.scheme, host, port)
+
+    @classmethod
+    def parse_or_none(cls, url: object) -> "Destination | None":
+        try:
+            return cls.parse(url) if isinstance(url, str) else None
+        except ValueError:
+            return None
+
+    @property
+    def port(self) -> int:
+        return self.written_port or DEFAULT_PORTS[self.scheme]
+
+    @property
+    def address(self) -> Address | None:
+        return parse_address(self.host)
+
+    @property
+    def is_loopback(self) -> bool:
+        address = self.address
+        return address.is_loopback if address else self.host == "localhost"
+
+    @property
+    def url(self) -> str:
+        port = f":{self.written_port}" if self.written_port else ""
+        return f"{self.scheme}://{bracketed(self.host)}{port}"
+
+    def __str__(self) -> str:
+        return f"{bracketed(self.host)}:{self.port}"

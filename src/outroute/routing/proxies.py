@@ -1,0 +1,64 @@
+"""Proxy addresses and logins as a policy states them."""
+
+import re
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+from outroute.routing.destination import Destination, bracketed
+
+
+@dataclass(frozen=True, slots=True)
+class Login:
+    user: str
+    password: str = field(repr=False)
+
+    @property
+    def userinfo(self) -> str:
+        return f"{quote(self.user, safe='')}:{quote(self.password, safe='')}"
+
+
+@dataclass(frozen=True, slots=True)
+class Proxy:
+    server: Destination
+
+    @classmethod
+    def parse(cls, text: str) -> "Proxy":
+        """Raises ValueError with the cause and the cure. The message holds no part of a login."""
+        text = text.strip()
+        if "@" in text:
+            host = Destination.parse_or_none(text.rpartition("@")[2])
+            scheme = "https" if text.lower().startswith("https://") else "http"
+            bare = Destination(scheme, host.host, host.written_port).url if host else "http://HOST:PORT"
+            raise ValueError(
+                f"holds a login. Write `{bare}`, put user:password in a file, "
+                "and name it with `credentials: {file: proxy-login}`"
+            )
+        if "$" in text or "{{" in text:
+            raise ValueError("holds a variable, and variables are never expanded; write the proxy's address")
+        if "://" not in text:
+            text = f"http://{text}"
+        if not re.fullmatch(r"\w+://[^\s/?#\\]*/?", text):
+            raise ValueError("must be just a host and a port, like http://proxy.corp.example:3128")
+        server = Destination.parse(text)
+        if server.written_port == 0:
+            raise ValueError("has port 0; write the port that the proxy listens on")
+        return cls(server)
+
+    def url(self, login: Login | None = None) -> str:
+        # The port is always written: without one curl 7 dials 1080, and others 80.
+        userinfo = f"{login.userinfo}@" if login else ""
+        return f"{self.server.scheme}://{userinfo}{bracketed(self.server.host)}:{self.server.port}"
+
+
+@dataclass(frozen=True, slots=True)
+class Proxies:
+    """The proxy for http URLs and the one for https URLs. Neither stands in for the other."""
+
+    http: Proxy | None = None
+    https: Proxy | None = None
+
+    def for_scheme(self, scheme: str) -> Proxy | None:
+        return self.https if scheme == "https" else self.http
+
+    def __bool__(self) -> bool:
+        return bool(self.http or self.https)
