@@ -1,0 +1,93 @@
+"""One outbound call, and where its destination lies."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from outroute.cluster.facts import Facts
+from outroute.location import Location
+from outroute.routing.destination import Destination, Network
+from outroute.routing.entries import EntrySet, parse_entry
+
+# What a pod's variables say for the API's address; the kubelet fills it in.
+SERVICE_HOST = "$(KUBERNETES_SERVICE_HOST)"
+METADATA_ADDRESS = "169.254.169.254"
+# Documentation addresses count as outside, since examples use them for the internet.
+_PRIVATE = EntrySet(map(parse_entry, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "fc00::/7")))
+
+
+class Side(Enum):
+    CLUSTER = "cluster"  # The cluster itself, its nodes, loopback and the metadata service.
+    SITE = "site"  # A private address outside the cluster.
+    OUTSIDE = "outside"
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    purpose: str
+    side: Side
+    # What the client is asked for. A range is tried at both ends. Empty while the fact is unknown.
+    destinations: tuple[Destination, ...]
+    label: str  # The destination as it is shown.
+    needs: str = ""  # The `auto:` word that stands for the destination.
+    origin: Location | None = None
+    symptom: str = ""  # What the user sees when a proxy refuses it.
+    # Stands for a kind of call; the sources name no such destination, so nothing may dial it.
+    is_example: bool = False
+    # The program may never make it, so a wrong route is at most a warning.
+    is_optional: bool = False
+
+
+def call_to(
+    destination: Destination,
+    purpose: str,
+    side: Side,
+    needs: str = "",
+    origin: Location | None = None,
+    symptom: str = "",
+) -> Call:
+    needs = "loopback" if destination.is_loopback else needs
+    return Call(purpose, side, (destination,), str(destination), needs, origin, symptom)
+
+
+def call_into(network: Network, port: int, purpose: str, needs: str, origin: Location, symptom: str = "") -> Call:
+    """A call to any address of one of the cluster's ranges."""
+    last = network.num_addresses - 1
+    ends = dict.fromkeys((network[min(2, last)], network[max(last - 1, 0)]))
+    destinations = tuple(Destination("https", str(address), port) for address in ends)
+    return Call(purpose, Side.CLUSTER, destinations, str(network), needs, origin, symptom, is_example=True)
+
+
+def unknown_call(label: str, purpose: str, needs: str, side: Side = Side.CLUSTER, symptom: str = "") -> Call:
+    return Call(purpose, side, (), label, needs, symptom=symptom, is_example=True)
+
+
+def call_anywhere(destination: Destination, purpose: str, facts: Facts, origin: Location | None = None) -> Call:
+    """A call to a destination that may lie on any side."""
+    if needs := auto_word_for(destination, facts):
+        return call_to(destination, purpose, Side.CLUSTER, needs, origin)
+    return call_to(destination, purpose, Side.SITE if _PRIVATE.match(destination) else Side.OUTSIDE, origin=origin)
+
+
+def auto_word_for(destination: Destination, facts: Facts) -> str:
+    """The `auto:` word that covers an in-cluster destination; "" for any other."""
+    host, address = destination.host.removesuffix("."), destination.address
+    if destination.is_loopback:
+        return "loopback"
+    if host in (METADATA_ADDRESS, "fd00:ec2::254", "metadata.google.internal"):
+        return "metadata"
+    if host.endswith((".svc", *(f".{domain}" for domain in facts.dns_domain))):
+        return "clusterDNS"
+    if any(host == known.host for known in (*facts.control_plane_endpoint, *facts.advertise_addresses)):
+        return "controlPlane"
+    if address:
+        if any(address == known for known, _ in facts.api_service_addresses()):
+            return "kubernetesAPI"
+        for word, ranges in (
+            ("services", facts.service_cidrs),
+            ("pods", facts.pod_cidrs),
+            ("nodes", facts.node_cidrs),
+        ):
+            if any(address in network for network in ranges):
+                return word
+    is_node = host in facts.nodes or any(host == known for n in facts.nodes.values() for _, known in n.addresses)
+    return "nodes" if is_node else ""

@@ -1,0 +1,107 @@
+"""Facts from a node's files."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from outroute.cluster.components import DISTRIBUTIONS, RUNTIMES
+from outroute.cluster.discovery.flags import learn_from_flags
+from outroute.cluster.discovery.kubeadm import add_own_node
+from outroute.cluster.discovery.kubeconfigs import add_api_servers, kubeconfig_servers
+from outroute.cluster.effective.node import KUBELET_CONFIG
+from outroute.cluster.facts import Fact, Facts, Rank, add_destinations, add_domain, add_ranges
+from outroute.cluster.images import registry_of
+from outroute.cluster.manifest import embedded_documents
+from outroute.cluster.process import Process
+from outroute.cluster.tree import Tree
+from outroute.formats.command_line import comma_list, parse_flags
+from outroute.formats.untyped import mapping_at, text_at
+from outroute.location import Location
+
+_KUBECONFIGS = {
+    "kubelet": "/etc/kubernetes/kubelet.conf",
+    "kube-controller-manager": "/etc/kubernetes/controller-manager.conf",
+    "kube-scheduler": "/etc/kubernetes/scheduler.conf",
+}
+_SANDBOX_IMAGE = re.compile(r"""^\s*(?:sandbox_image|sandbox|pause_image)\s*=\s*["']([^"']+)""", re.MULTILINE)
+
+
+def learn_from_tree(facts: Facts, tree: Tree, processes: Sequence[Process]) -> None:
+    """`processes` are the ones found in this tree."""
+    hostname = (tree.read("/etc/hostname") or "").strip().lower()
+    kubeconfigs = dict(_KUBECONFIGS)
+    for process in processes:
+        flags = parse_flags(process.arguments)
+        if process.component in DISTRIBUTIONS:
+            _learn_from_distribution(facts, tree, process, hostname)
+        elif not process.workload:
+            learn_from_flags(facts, process.component, flags, process.location)
+        if process.component == "kubelet":
+            name = flags.get("hostname-override", hostname)
+            add_own_node(facts, name, comma_list(flags.get("node-ip")), process.location)
+        if "kubeconfig" in flags:
+            kubeconfigs[process.component] = flags["kubeconfig"]
+    for component, path in kubeconfigs.items():
+        add_api_servers(facts, component, kubeconfig_servers(tree.read(path), tree.locate(path).file))
+    for path in ("/etc/kubernetes/admin.conf", kubeconfigs["kubelet"]):
+        for server, origin in kubeconfig_servers(tree.read(path), tree.locate(path).file):
+            facts.control_plane_endpoint.add(None if server.is_loopback else server, origin, Rank.PARTIAL)
+    for config, origin in embedded_documents(tree.read(KUBELET_CONFIG), tree.locate(KUBELET_CONFIG).file):
+        add_domain(facts.dns_domain, text_at(config, "clusterDomain"), origin.at("clusterDomain"))
+    _learn_from_runtimes(facts, tree, [p.component for p in processes if p.component in RUNTIMES])
+
+
+def _learn_from_runtimes(facts: Facts, tree: Tree, runtimes: list[str]) -> None:
+    crio_parts = [f"/etc/crio/crio.conf.d/{name}" for name in tree.names("/etc/crio/crio.conf.d")]
+    for path in ("/etc/containerd/config.toml", "/etc/crio/crio.conf", *crio_parts):
+        text = tree.read(path) or ""
+        for match in _SANDBOX_IMAGE.finditer(text):
+            facts.registries.add(registry_of(match[1]), tree.locate(path, text.count("\n", 0, match.end()) + 1))
+    # A CNI plugin is the runtime's child, and calls the API with the runtime's variables.
+    for directory in ("/etc/cni/net.d", "/etc/cni/net.d/multus.d", "/etc/cni/net.d/whereabouts.d"):
+        for path in (f"{directory}/{name}" for name in tree.names(directory) if name.endswith("kubeconfig")):
+            for runtime in {"containerd", "crio"}.intersection(runtimes):
+                add_api_servers(facts, runtime, kubeconfig_servers(tree.read(path), tree.locate(path).file))
+
+
+def _learn_from_distribution(facts: Facts, tree: Tree, process: Process, hostname: str) -> None:
+    name = process.component
+    facts.installer.add(name, process.location)
+    facts.components.setdefault(name, process.location)
+    facts.components.setdefault("containerd", process.location)
+    options = _distribution_options(tree, process)
+
+    def option(key: str) -> tuple[Any, Location]:
+        return options.get(key, (None, process.location))
+
+    if is_server(process) or not facts.flag(name, "role"):
+        facts.flags[name] = {"role": ("server" if is_server(process) else "agent", process.location)}
+    if is_server(process):
+        default = Location(f"{name}'s default")
+        add_ranges(facts.pod_cidrs, "10.42.0.0/16", default, Rank.DEFAULT)
+        add_ranges(facts.service_cidrs, "10.43.0.0/16", default, Rank.DEFAULT)
+    add_ranges(facts.pod_cidrs, *option("cluster-cidr"))
+    add_ranges(facts.service_cidrs, *option("service-cidr"))
+    add_domain(facts.dns_domain, str(option("cluster-domain")[0] or ""), option("cluster-domain")[1])
+    add_destinations(facts.control_plane_endpoint, *option("server"))
+    add_destinations(facts.api_servers.setdefault(name, Fact()), *option("server"))
+    add_own_node(facts, str(option("node-name")[0] or hostname), comma_list(option("node-ip")[0]), option("node-ip")[1])
+
+
+def is_server(process: Process) -> bool:
+    """Whether a k3s or RKE2 unit runs the control plane."""
+    return "agent" not in process.arguments[1:2] and not process.unit.endswith("-agent")
+
+
+def _distribution_options(tree: Tree, process: Process) -> dict[str, tuple[Any, Location]]:
+    """The configuration file, then its parts, then the command line."""
+    main = f"/etc/rancher/{process.component}/config.yaml"
+    options = {
+        key: (value, origin.at(key))
+        for path in (main, *(f"{main}.d/{name}" for name in tree.names(f"{main}.d")))
+        for config, origin in embedded_documents(tree.read(path), tree.locate(path).file)
+        for key, value in mapping_at(config).items()
+    }
+    if url := process.settings.get(f"{process.component.upper()}_URL"):
+        options["server"] = (url.value, url.origin)
+    return options | {key: (value, process.location) for key, value in parse_flags(process.arguments).items()}

@@ -1,0 +1,96 @@
+"""The programs on one node, each with its settings."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from outroute.cluster.components import COMPONENTS, Form
+from outroute.cluster.effective.containers import container_processes
+from outroute.cluster.effective.units import OWN_DROP_IN, Unit, default_environment, read_unit
+from outroute.cluster.manifest import embedded_documents, manifests_in
+from outroute.cluster.process import Process, Setting
+from outroute.cluster.tree import Tree
+from outroute.cluster.workloads import Workload, workload_of
+from outroute.formats.apt_conf import is_read_by_apt, parse_apt_conf
+from outroute.formats.dnf_conf import parse_dnf_conf
+from outroute.formats.etc_environment import parse_etc_environment
+from outroute.formats.untyped import text_at
+
+KUBELET_CONFIG = "/var/lib/kubelet/config.yaml"
+DNF_FILES = ("/etc/dnf/dnf.conf", "/etc/yum.conf")
+
+
+def node_processes(tree: Tree) -> list[Process]:
+    processes = list(_units(tree))
+    for _, workload in static_pods(tree):
+        processes += [replace(process, tree=tree) for process in container_processes(workload, {})]
+    return processes + list(_host_settings(tree))
+
+
+def _units(tree: Tree) -> Iterator[Process]:
+    for component in COMPONENTS.values():
+        for name in component.units:
+            if (unit := read_unit(tree, name)) and not _is_only_a_guard(unit):
+                settings = unit.settings
+                for path in unit.unreadable_files:
+                    # It could hold anything, so the route is unknown.
+                    settings = settings | {"HTTPS_PROXY": Setting(None, tree.locate(path))}
+                location = tree.locate(unit.files[0] if unit.files else f"/etc/systemd/system/{name}.service.d")
+                files = tuple(unit.environment_files)
+                yield Process(component.name, Form.UNIT, settings, location, tuple(unit.command), tree, name, files)
+
+
+def _is_only_a_guard(unit: Unit) -> bool:
+    """outroute's drop-in that blocks inheritance is no sign that the unit exists."""
+    has_only_ours = bool(unit.files) and all(path.endswith(OWN_DROP_IN) for path in unit.files)
+    return not unit.is_installed and has_only_ours and not unit.environment_files
+
+
+def static_pod_directories(tree: Tree) -> list[str]:
+    configs = embedded_documents(tree.read(KUBELET_CONFIG), KUBELET_CONFIG)
+    configured = [text_at(data, "staticPodPath").rstrip("/") for data, _ in configs]
+    return [*filter(None, configured)] or [
+        "/etc/kubernetes/manifests",
+        "/var/lib/rancher/rke2/agent/pod-manifests",
+    ]
+
+
+def static_pods(tree: Tree) -> Iterator[tuple[str, Workload]]:
+    """Each static pod with its path. The kubelet runs every file that is not hidden, backups too."""
+    for directory in static_pod_directories(tree):
+        for path in (f"{directory}/{name}" for name in tree.names(directory) if not name.startswith(".")):
+            for data, location in embedded_documents(tree.read(path), tree.locate(path).file):
+                for manifest in manifests_in(data, location):
+                    if workload := workload_of(manifest, from_manifest_folder=True):
+                        yield path, workload
+
+
+def _host_settings(tree: Tree) -> Iterator[Process]:
+    if (text := tree.read("/etc/environment")) is not None:
+        settings = {
+            assignment.name: Setting(assignment.value, tree.locate("/etc/environment", assignment.line))
+            for assignment in parse_etc_environment(text)
+        }
+        yield Process("shell", Form.HOST, settings, tree.locate("/etc/environment"), tree=tree)
+    if defaults := default_environment(tree):
+        settings = {name: replace(setting, inherited_from="") for name, setting in defaults.items()}
+        yield Process("systemd", Form.HOST, settings, next(iter(defaults.values())).origin, tree=tree)
+    if tree.names("/etc/apt"):
+        yield Process("apt", Form.HOST, _apt_options(tree), tree.locate("/etc/apt"), tree=tree)
+    if path := next((path for path in DNF_FILES if tree.read(path) is not None), None):
+        settings = {
+            option.name: Setting(option.value, tree.locate(path, option.line))
+            for section, option in parse_dnf_conf(tree.read(path) or "")
+            if section == "main" and option.name.startswith("proxy")
+        }
+        yield Process("dnf", Form.HOST, settings, tree.locate(path), tree=tree)
+
+
+def _apt_options(tree: Tree) -> dict[str, Setting]:
+    parts = [f"/etc/apt/apt.conf.d/{name}" for name in tree.names("/etc/apt/apt.conf.d") if is_read_by_apt(name)]
+    by_folded_name = {
+        option.name.lower(): (option.name, Setting(option.value, tree.locate(path, option.line)))
+        for path in (*parts, "/etc/apt/apt.conf")
+        for option in parse_apt_conf(tree.read(path) or "")
+        if "::proxy" in option.name.lower()
+    }
+    return dict(by_folded_name.values())
