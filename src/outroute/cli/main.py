@@ -1,0 +1,52 @@
+"""The `outroute` command. Each subcommand lives in a module that is imported only when it runs."""
+
+from importlib import import_module
+
+import click
+
+from outroute import __version__
+from outroute.errors import InputError
+
+# The summaries stand here so that `--help` imports no command.
+COMMANDS = {
+    "plan": "Show what each component gets, and which way its calls go.",
+    "render": "Write the files for a node, kubeadm or another target.",
+    "exec": "Run a command with exactly one component's proxy settings.",
+    "schema": "Print the policy's JSON Schema.",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"outroute.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            for problem in error.problems:
+                click.echo(f"error: {problem}", err=True)
+            ctx.exit(2)
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="outroute")
+def outroute() -> None:
+    """Run Kubernetes behind an HTTP proxy, from one policy.
+
+    Exit status: 0 fine, 1 an error finding, 2 bad input or usage.
+    """
+
+
+def main() -> None:
+    outroute()

@@ -1,0 +1,59 @@
+"""What the commands that carry out a policy have in common."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+
+import click
+
+from outroute.cli.options import say, say_skipped
+from outroute.cluster.findings import Finding, worst_first
+from outroute.cluster.inventory import Inventory
+from outroute.cluster.tree import MemoryTree
+from outroute.plan.build import build_plan
+from outroute.plan.model import Plan
+from outroute.plan.planner import Planner
+from outroute.sources.inventory import Sources, read_inventory
+from outroute.sources.policy_file import PolicyFile, read_policy
+from outroute.targets.output import Materials
+
+
+def load_plan(policy_path: str, sources: Sources) -> tuple[PolicyFile, Plan]:
+    policy_file = read_policy(policy_path)
+    inventory = read_inventory(sources)
+    say_skipped(inventory)
+    return policy_file, build_plan(Planner(policy_file.policy, inventory, policy_file.location))
+
+
+def materials_for(policy_file: PolicyFile, inventory: Inventory) -> Materials:
+    return Materials(
+        cache(partial(policy_file.read_login, manifests=inventory.manifests)),
+        cache(partial(policy_file.read_certificates, inventory.manifests)),
+        # One node's shared files would be wrong on the others.
+        inventory.trees[0] if len(inventory.trees) == 1 else MemoryTree(),
+    )
+
+
+def strict_complaints(plan: Plan, sources: Sources) -> list[str]:
+    """What --strict fails on."""
+    complaints = [f"{item.entry} is pending in scope {item.scope}" for item in plan.pending if not item.is_bound_later]
+    unknown = [flow for flow in plan.flows if flow.decision.route == "unknown"]
+    complaints += [f"the route of {flow.component} to {flow.call.label} is unknown" for flow in unknown]
+    if sources != Sources() and plan.planner.inventory.is_empty:
+        complaints.append("the sources hold nothing")
+    return complaints
+
+
+def stop_if_refused(findings: Sequence[Finding], *, force: bool, complaints: Sequence[str] = ()) -> None:
+    """Show the findings, and exit with 1 if they forbid going on."""
+    if findings:
+        from outroute.report.terminal import make_console, print_findings
+
+        print_findings(make_console(stderr=True), worst_first(findings))
+        say("")
+    for complaint in complaints:
+        say(f"strict: {complaint}")
+    errors = [finding for finding in findings if finding.severity == "error"]
+    if complaints or any(not (force and finding.forceable) for finding in errors):
+        can_force = not complaints and all(finding.forceable for finding in errors)
+        say("Nothing was done." + " Mend the errors above, or pass --force." * can_force)
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,47 @@
+"""`outroute render`."""
+
+from pathlib import Path
+
+import click
+
+from outroute.cli.options import force_option, policy_argument, say, source_options, strict_option
+from outroute.cli.planning import load_plan, materials_for, stop_if_refused, strict_complaints
+from outroute.redaction import printable
+from outroute.report.folder import write_folder
+from outroute.sources.inventory import Sources
+from outroute.targets import TARGETS
+
+
+@click.command("render")
+@policy_argument
+@click.option("--target", required=True, type=click.Choice(list(TARGETS)), help="What to write the files for.")
+@click.option("--out", required=True, type=click.Path(path_type=Path), metavar="DIR", help="The folder to write to.")
+@source_options
+@force_option
+@strict_option
+def command(policy_path: str, target: str, out: Path, sources: Sources, force: bool, strict: bool) -> None:
+    """Write the files that carry out a policy, and say how to put them into effect.
+
+    \b
+    Example:
+      outroute render policy.yaml --target node --out node-files -f kubeadm-config.yaml
+    """
+    policy_file, plan = load_plan(policy_path, sources)
+    output = TARGETS[target](plan, materials_for(policy_file, plan.planner.inventory))
+    warnings = [finding for finding in plan.findings if finding.severity == "warning"]
+    complaints = strict_complaints(plan, sources) if strict else []
+    stop_if_refused([*output.findings, *warnings], force=force, complaints=complaints)
+    removed = write_folder(out, output.files)
+
+    for file in output.files:
+        click.echo(printable(f"{file.mode:04o} {out / file.path.lstrip('/')}"))
+    if output.steps:
+        click.echo("\nWith these files in place, run:")
+    for step in output.steps:
+        click.echo(printable(f"  {step}"))
+    for note in (*(f"Removed {path}, which an earlier render wrote." for path in removed), *output.notes):
+        say(f"note: {note}")
+    if pending := dict.fromkeys(item.entry for item in plan.pending if not item.is_bound_later):
+        say(f"note: Still pending: {', '.join(pending)}.")
+    if not output.files:
+        say("note: The policy gives this target nothing to write.")

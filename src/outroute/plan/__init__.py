@@ -1,0 +1,1 @@
+"""From a policy and facts to the final, spelled values."""

@@ -1,0 +1,36 @@
+"""A component's settings, as the environment of a command that is run here and now."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from outroute.cluster.components import Form
+from outroute.cluster.facts import Facts
+from outroute.cluster.findings import Finding
+from outroute.cluster.misroutes import misroute_findings
+from outroute.plan.checks import grant_findings
+from outroute.plan.cures import cure
+from outroute.plan.flows import grant_flows
+from outroute.plan.grants import Grant, make_grant
+from outroute.plan.model import waiting_findings
+from outroute.plan.planner import Planner
+from outroute.routing.clients import DEFAULT
+
+
+def command_grant(planner: Planner, name: str, planned: Mapping[str, Grant]) -> Grant | None:
+    grant = planned.get(name) or planner.grant_component(name)
+    if grant is None:
+        return None
+    # Planned again, since `planner` may know more, and since no kubelet expands anything here.
+    scope = next(scope for scope in planner.scopes if scope.name == grant.scope.name)
+    fresh = planner.grant_workload(grant.workload) if grant.workload else planner.grant_component(name)
+    # apt's and dnf's options are no variables, but both read the usual ones.
+    client = DEFAULT if grant.form is Form.HOST and name in ("apt", "dnf") else grant.client
+    return make_grant(name, scope, Form.COMMAND, client, (fresh or grant).calls, planner.facts)
+
+
+def command_refusals(grant: Grant, facts: Facts) -> list[Finding]:
+    """An exposed password or a needed pending entry stops the command. A wrong route is only reported."""
+    flows = grant_flows(grant, facts)
+    wrong = misroute_findings(flows, lambda flow: cure(flow, grant, grant.component))
+    errors = [finding for finding in grant_findings(grant) if finding.severity == "error"]
+    return errors + waiting_findings(flows, [grant]) + [replace(finding, severity="warning") for finding in wrong]

@@ -1,0 +1,31 @@
+"""The policy that one scope's relay runs from: self-contained, with every known fact written out."""
+
+from typing import Any
+
+from outroute.plan.auto_entries import EntryList
+from outroute.plan.scopes import ResolvedScope
+from outroute.policy.model import API_VERSION, KIND
+
+
+def relay_policy(scope: ResolvedScope, *, login_file: str, ca_file: str | None = None) -> dict[str, Any]:
+    """`login_file` and `ca_file` are the paths at which the relay will find them."""
+    # The relay never looks at who its clients are, but a scope must name somebody.
+    members = scope.stated.components or ["bootstrap"]
+    own: dict[str, Any] = {"name": scope.name, "components": members, "relay": True, "relayPort": scope.relay_port}
+    spec: dict[str, Any] = {
+        "httpProxy": scope.proxies.http and scope.proxies.http.url(),
+        "httpsProxy": scope.proxies.https and scope.proxies.https.url(),
+        "credentials": scope.credentials and {"file": login_file},
+        "trustedCA": ca_file and {"file": ca_file},
+    }
+    if scope.only is not None:
+        own["only"] = _texts(scope.only)
+    else:
+        spec["noProxy"] = _texts(scope.bypass)
+    spec = {key: value for key, value in spec.items() if value} | {"scopes": [own]}
+    return {"apiVersion": API_VERSION, "kind": KIND, "metadata": {"name": scope.name}, "spec": spec}
+
+
+def _texts(entries: EntryList) -> list[str]:
+    """What is still pending stays an `auto:` entry, for the relay's own sources to resolve."""
+    return [*map(str, entries.entries), *(f"auto:{word}" for word in entries.pending)]

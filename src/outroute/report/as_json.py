@@ -1,0 +1,77 @@
+"""The JSON forms. Their keys are a contract: add to them, but never rename or drop one."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from outroute.cluster.findings import Finding
+from outroute.cluster.judge import Flow
+from outroute.redaction import mask_text
+
+if TYPE_CHECKING:
+    from outroute.plan.auto_entries import EntryList
+    from outroute.plan.grants import Grant
+    from outroute.plan.model import Plan
+
+Json = dict[str, Any]
+
+
+def dumps(document: Any) -> str:
+    return json.dumps(document, indent=2)
+
+
+def flow_json(flow: Flow) -> Json:
+    return {
+        "component": flow.component,
+        "destination": flow.call.label,
+        "purpose": flow.call.purpose,
+        "expected": flow.expectation.route,
+        "route": flow.decision.route,
+        "reason": mask_text(flow.decision.reason),
+        "proxy": flow.decision.proxy,
+    }
+
+
+def finding_json(finding: Finding) -> Json:
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "component": finding.component,
+        "message": mask_text(finding.message),
+        "destination": finding.destination,
+        "location": finding.location and str(finding.location),
+        "fix": finding.fix and mask_text(finding.fix),
+        "symptom": finding.symptom,
+    }
+
+
+def plan_json(plan: "Plan") -> Json:
+    return {
+        "components": {name: _grant_json(grant) for name, grant in plan.grants.items()},
+        "scopes": {
+            scope.name: {"noProxy": _entries_json(scope.bypass), "only": scope.only and _entries_json(scope.only)}
+            for scope in plan.planner.scopes
+        },
+        "flows": [flow_json(flow) for flow in plan.flows],
+        "findings": [finding_json(finding) for finding in plan.findings],
+        "pending": [
+            {"entry": item.entry, "scope": item.scope, "field": item.field, "boundLater": item.is_bound_later}
+            for item in plan.pending
+        ],
+    }
+
+
+def _grant_json(grant: "Grant") -> Json:
+    return {
+        "scope": grant.scope.name,
+        "client": grant.client.id,
+        "env": grant.env(),
+        "needsLogin": grant.credentials is not None,
+        "relayPort": grant.relay_port,
+    }
+
+
+def _entries_json(entries: "EntryList") -> list[Json]:
+    return [
+        {"entry": str(item.entry), "from": f"auto:{item.word}" if item.word else "policy", "origin": str(item.origin)}
+        for item in entries.resolved
+    ]

@@ -1,0 +1,77 @@
+"""A plan on a terminal."""
+
+from itertools import groupby
+
+from rich.console import Console
+
+from outroute.cluster.calls.call import Side
+from outroute.plan.auto_entries import EntryList, Resolved
+from outroute.plan.grants import Grant
+from outroute.plan.model import Plan
+from outroute.plan.scopes import ResolvedScope
+from outroute.report.terminal import flow_table, make_table, plain, print_findings, tally
+
+_MOST_ENTRIES = 8  # Of one `auto:` word.
+
+
+def print_plan(console: Console, plan: Plan) -> None:
+    for scope in plan.planner.scopes:
+        _print_scope(console, plan, scope)
+    # What an unscoped component does inside the cluster needs no row, unless it goes wrong.
+    shown = [f for f in plan.flows if f.component in plan.grants or f.fault or f.call.side is not Side.CLUSTER]
+    console.print(flow_table(shown))
+    if unscoped := dict.fromkeys(flow.component for flow in plan.flows if flow.component not in plan.grants):
+        console.print()
+        console.print(plain(f"In no scope, and given no proxy: {', '.join(unscoped)}."))
+    print_findings(console, plan.findings)
+    console.print()
+    console.print(plain(f"{len(plan.flows)} calls, {tally(plan.findings)}, {len(plan.pending)} pending", "bold"))
+
+
+def _print_scope(console: Console, plan: Plan, scope: ResolvedScope) -> None:
+    console.print(plain(f"Scope {scope.name}", "bold"))
+    grants = [grant for grant in plan.grants.values() if grant.scope is scope]
+    for _, same in groupby(grants, lambda grant: grant.env()):
+        _print_settings(console, list(same))
+    if scope.relay_port:
+        upstreams = dict.fromkeys(proxy.url() for proxy in (scope.proxies.https, scope.proxies.http) if proxy)
+        console.print(plain(f"  The relay forwards to {' and '.join(upstreams)}."))
+    if scope.credentials:
+        console.print(plain(f"  The login is added {'by the relay' if scope.relay_port else 'when this is written'}."))
+    _print_origins(console, "only" if scope.only else "noProxy", scope.only or scope.bypass)
+    for item in plan.pending:
+        if item.scope == scope.name:
+            cure = "filled in when a pod starts" if item.is_bound_later else f"state {item.field}"
+            console.print(plain(f"  {item.entry} is pending: {cure}", "yellow"))
+    console.print()
+
+
+def _print_settings(console: Console, grants: list[Grant]) -> None:
+    console.print(plain(f"  {', '.join(grant.component for grant in grants)} ({grants[0].client.id})"))
+    env = grants[0].env()
+    for name, value in env.items():
+        if name != name.upper() and env.get(name.upper()) == value:
+            continue
+        twin = f", {name.lower()}" if name != name.lower() and env.get(name.lower()) == value else ""
+        console.print(plain(f"    {name}{twin} = {value}"), soft_wrap=True)
+
+
+def _print_origins(console: Console, title: str, entries: EntryList) -> None:
+    table = make_table(f"  {title}", "STANDS FOR", "FROM")
+    table.columns[0].no_wrap = True
+    for word, grouped in groupby(entries.resolved, lambda item: item.word):
+        items = list(grouped)
+        if word:
+            texts = [str(item.entry) for item in items[:_MOST_ENTRIES]]
+            texts += [f"and {len(items) - _MOST_ENTRIES:,} more"] if len(items) > _MOST_ENTRIES else []
+            table.add_row(plain(f"  auto:{word}"), plain(" ".join(texts)), plain(_places(items), "dim"))
+    if table.rows:
+        console.print()
+        console.print(table)
+
+
+def _places(items: list[Resolved]) -> str:
+    """Each file once, by its last name, with the first line. JSON has every origin in full."""
+    by_file = {item.origin.file: item.origin for item in reversed(items)}
+    origins = [origin for origin in reversed(by_file.values()) if origin.subject or origin.path or origin.known_line]
+    return " ".join(origin.place.rpartition("/")[2] for origin in origins[:3]) or items[0].origin.file

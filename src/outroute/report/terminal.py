@@ -1,0 +1,88 @@
+"""Flows and findings on a terminal. All text from outside goes through `plain`."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from outroute.cluster.findings import SEVERITIES, Finding
+from outroute.cluster.judge import Flow
+from outroute.redaction import printable
+
+SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold blue"}
+ROUTE_STYLES = {"proxy": "cyan", "direct": "green", "unknown": "yellow", "error": "bold red"}
+# Rows and findings of one kind beyond this many are counted, not listed. JSON lists them all.
+_MOST_OF_A_KIND = 3
+
+
+def make_console(*, stderr: bool = False) -> Console:
+    return Console(file=sys.stderr if stderr else sys.stdout, markup=False, highlight=False, emoji=False)
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def make_table(*headings: str) -> Table:
+    """A table that folds long cells, since a cut-off host name would mislead."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    return table
+
+
+def flow_table(flows: Iterable[Flow]) -> Table:
+    table = make_table("COMPONENT", "DESTINATION", "PURPOSE", "ROUTE")
+    table.columns[-1].no_wrap = True
+    for component, own in groupby(flows, lambda flow: flow.component):
+        name = plain(component, "bold")
+        for _, grouped in groupby(own, lambda flow: (flow.call.purpose, flow.decision.route, flow.fault)):
+            same = list(grouped)
+            shown = same if len(same) <= _MOST_OF_A_KIND + 1 else same[:_MOST_OF_A_KIND]
+            for flow in shown:
+                table.add_row(name, plain(flow.call.label), plain(flow.call.purpose), _route(flow))
+                name = plain("")
+            if hidden := len(same) - len(shown):
+                table.add_row(name, plain(f"and {hidden:,} more", "dim"), plain(same[0].call.purpose), _route(same[0]))
+    return table
+
+
+def _route(flow: Flow) -> Text:
+    route = flow.decision.route
+    if flow.fault:
+        return plain(f"{route} {'WRONG' if flow.fault == 'error' else '(?)'}", SEVERITY_STYLES[flow.fault])
+    return plain(route, ROUTE_STYLES[route])
+
+
+def print_findings(console: Console, findings: Sequence[Finding]) -> None:
+    counts: Counter[tuple[str, str, str]] = Counter()
+    for finding in findings:
+        kind = (finding.severity, finding.rule, finding.component)
+        counts[kind] += 1
+        if finding.severity == "error" or counts[kind] <= _MOST_OF_A_KIND:
+            _print_finding(console, finding)
+    for (severity, rule, component), count in counts.items():
+        if severity != "error" and count > _MOST_OF_A_KIND:
+            console.print(plain(f"{count - _MOST_OF_A_KIND} more of {rule} on {component}: see -o json", "dim"))
+
+
+def _print_finding(console: Console, finding: Finding) -> None:
+    console.print()
+    severity = plain(finding.severity, SEVERITY_STYLES[finding.severity])
+    console.print(Text.assemble(severity, " ", plain(finding.component, "bold"), plain(f" [{finding.rule}]", "dim")))
+    # Left to the terminal to wrap, so that a value can be copied, and found by grep, in one piece.
+    console.print(plain(f"  {finding.message}"), soft_wrap=True)
+    for label, text in (("symptom", finding.symptom), ("at", finding.location), ("fix", finding.fix)):
+        if text:
+            console.print(plain(f"  {label}: {text}"), soft_wrap=True)
+
+
+def tally(findings: Sequence[Finding]) -> str:
+    counts = Counter(finding.severity for finding in findings)
+    parts = [f"{counts[name]} {name}{'s' * (counts[name] != 1)}" for name in SEVERITIES[:2]]
+    return ", ".join(parts)

@@ -1,0 +1,1 @@
+"""All reading: policies, logins, manifests and node trees."""

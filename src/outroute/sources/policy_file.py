@@ -1,0 +1,100 @@
+"""Read a policy, and the login and certificates that it refers to."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from outroute.cluster.manifest import Manifest
+from outroute.errors import InputError
+from outroute.formats.pem import parse_certificates
+from outroute.formats.untyped import text_at
+from outroute.formats.yaml_documents import load_documents
+from outroute.location import Location
+from outroute.policy.model import KIND, Credentials, Policy
+from outroute.policy.parsing import parse_policy
+from outroute.routing.proxies import Login
+from outroute.sources.files import display_name, read_text
+
+MAX_POLICY_BYTES = 4 * 2**20
+MAX_LOGIN_BYTES = 16 * 2**10
+MAX_CA_BYTES = 4 * 2**20
+
+
+@dataclass(frozen=True)
+class PolicyFile:
+    policy: Policy
+    location: Location
+    directory: Path  # Where the files that it names are looked for.
+
+    def read_login(self, credentials: Credentials, manifests: Iterable[Manifest] = ()) -> Login:
+        """From the file, or else from the Secret if it is among the sources."""
+        if credentials.file:
+            path = self.directory / credentials.file
+            if ":" in credentials.file and not path.exists():
+                raise InputError("credentials.file must name a file, and holds no login itself", self.location)
+            return parse_login(read_text(str(path), limit=MAX_LOGIN_BYTES), Location(str(path)))
+        reference = credentials.secret_ref
+        secret = reference and _find(manifests, "Secret", reference.namespace, reference.name)
+        if not secret:
+            message = "the password is needed here; add `credentials.file`, or give the Secret with -f"
+            raise InputError(message, self.location)
+        return login_in_secret(secret)
+
+    def read_certificates(self, manifests: Iterable[Manifest] = ()) -> list[str]:
+        """The trusted CA, a PEM certificate each; none if the policy has no `trustedCA`."""
+        trusted = self.policy.spec.trusted_ca
+        if trusted is None:
+            return []
+        reference = trusted.config_map_ref
+        if trusted.file:
+            origin = Location(str(self.directory / trusted.file))
+            text = read_text(origin.file, limit=MAX_CA_BYTES)
+        elif reference and (holder := _find(manifests, "ConfigMap", reference.namespace, reference.name)):
+            origin, text = holder.location.at("data", reference.key), holder.entries().get(reference.key, "")
+        else:
+            message = "the certificate is needed here; add `trustedCA.file`, or give the ConfigMap with -f"
+            raise InputError(message, self.location.at("spec", "trustedCA"))
+        try:
+            return parse_certificates(text)
+        except ValueError as error:
+            raise InputError(str(error), origin) from None
+
+
+def read_policy(path: str) -> PolicyFile:
+    name = display_name(path)
+    documents = load_documents(read_text(path, limit=MAX_POLICY_BYTES), name)
+    policies = [document for document in documents if text_at(document.data, "kind") == KIND] or documents[:1]
+    if not policies:
+        raise InputError("is empty; `outroute init` drafts a policy", Location(name))
+    if len(policies) > 1:
+        raise InputError("is a second ProxyPolicy; keep one in each file", policies[1].location)
+    document = policies[0]
+    policy = parse_policy(document.data, document.location, document.repeated_keys)
+    return PolicyFile(policy, document.location, Path(path).parent)
+
+
+def parse_login(text: str, origin: Location) -> Login:
+    """`user:password`. Only line ends are trimmed, since a password may start or end with a space."""
+    user, colon, password = text.strip("\r\n").partition(":")
+    if not (user and colon):
+        raise InputError("must hold one line, user:password, with nothing escaped", origin)
+    return _checked(Login(user, password), origin)
+
+
+def login_in_secret(secret: Manifest) -> Login:
+    entries = secret.entries()
+    if not entries.get("username") or "password" not in entries:
+        raise InputError("needs the keys `username` and `password`", secret.location)
+    return _checked(Login(entries["username"].rstrip("\r\n"), entries["password"].rstrip("\r\n")), secret.location)
+
+
+def _checked(login: Login, origin: Location) -> Login:
+    if ":" in login.user:
+        raise InputError("has a colon in the user name, which Basic authentication cannot carry", origin)
+    if any(ord(letter) < 0x20 or letter == "\x7f" for letter in login.user + login.password):
+        raise InputError("holds more than one line, or a control character; keep just the login", origin)
+    return login
+
+
+def _find(manifests: Iterable[Manifest], kind: str, namespace: str, name: str) -> Manifest | None:
+    return next((m for m in manifests if (m.kind, m.namespace, m.name) == (kind, namespace, name)), None)

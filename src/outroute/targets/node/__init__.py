@@ -1,0 +1,71 @@
+"""The `node` target: a tree that mirrors `/`."""
+
+from collections.abc import Callable, Iterable
+
+from outroute.cluster.components import Form
+from outroute.plan.grants import Grant
+from outroute.plan.model import Plan
+from outroute.targets.node.certificates import certificate_files
+from outroute.targets.node.docker import docker_files
+from outroute.targets.node.packages import apt_files, dnf_files
+from outroute.targets.node.shell import shell_files
+from outroute.targets.node.systemd import default_environment_files, unit_files
+from outroute.targets.output import File, Materials, Output
+
+# What a component needs besides, or in place of, a unit's drop-in.
+_WRITERS: dict[str, Callable[[Grant, Materials], Iterable[File]]] = {
+    "docker": docker_files,
+    "apt": apt_files,
+    "dnf": dnf_files,
+    "shell": shell_files,
+    "systemd": default_environment_files,
+}
+_ELSEWHERE = {
+    Form.STATIC_POD: "`render --target kubeadm`",
+    Form.POD: "`outroute inject`",
+    Form.COMMAND: "`outroute exec`",
+}
+
+
+def node_grants(plan: Plan) -> list[Grant]:
+    return [grant for grant in plan.grants.values() if grant.form in (Form.UNIT, Form.HOST)]
+
+
+def render_node(plan: Plan, materials: Materials) -> Output:
+    grants = node_grants(plan)
+    output = Output(findings=plan.refusals(grants))
+    if any(not finding.forceable for finding in output.findings):
+        return output
+    output.files = sorted(node_files(plan, grants, materials), key=lambda file: file.path)
+    output.steps = steps_after(output.files)
+    for form, way in _ELSEWHERE.items():
+        if names := [name for name, grant in plan.grants.items() if grant.form is form]:
+            output.notes.append(f"Not reached by this target: {', '.join(names)}. Use {way}.")
+    for file in output.files:
+        if file.is_shared and materials.node.read(file.path) is None:
+            output.notes.append(f"{file.path} is shared with others: merge it into the node's, or render with --root.")
+    if "shell" in plan.grants:
+        output.notes.append("/etc/environment reaches new logins only.")
+    return output
+
+
+def node_files(plan: Plan, grants: list[Grant], materials: Materials) -> list[File]:
+    """The files that carry these grants, the guards against inheritance, and the trusted CA."""
+    files = list(unit_files(grants, plan.guarded_units, materials))
+    for grant in grants:
+        if writer := _WRITERS.get(grant.component):
+            files += writer(grant, materials)
+    if plan.planner.policy.spec.trusted_ca:
+        files += certificate_files(grants, materials)
+    return files
+
+
+def steps_after(files: Iterable[File]) -> list[str]:
+    """The commands that put changed files into effect."""
+    files = list(files)
+    commands = sorted({command for file in files for command in file.commands})
+    # Runtimes first, since the kubelet needs one.
+    units = sorted({unit for file in files for unit in file.restarts}, key=lambda unit: (unit == "kubelet", unit))
+    # k3s and RKE2 have a server and an agent unit, and a node runs just one.
+    verb = "try-restart" if sum(unit.startswith(("k3s", "rke2")) for unit in units) > 1 else "restart"
+    return commands + ([f"systemctl {verb} {' '.join(units)}"] if units else [])

@@ -1,0 +1,49 @@
+"""Settings for systemd services."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from outroute.cluster.components import COMPONENTS, DISTRIBUTIONS
+from outroute.cluster.effective.distributions import RUNTIME_PREFIX
+from outroute.cluster.effective.units import OWN_DROP_IN
+from outroute.formats.environment_file import write_environment_file
+from outroute.formats.systemd_unit import quote_word, write_unit
+from outroute.plan.bystanders import OWN_DIRECTORY
+from outroute.plan.grants import Grant
+from outroute.routing.variables import COMMON_VARIABLES
+from outroute.targets.output import HEADER, PRIVATE, File, Materials
+
+RELOAD = "systemctl daemon-reload"
+_DISTRIBUTION_UNITS = {unit for name in DISTRIBUTIONS for unit in COMPONENTS[name].units}
+
+
+def environment_path(unit: str) -> str:
+    return f"{OWN_DIRECTORY}/{unit}.env"
+
+
+def unit_files(grants: Sequence[Grant], guarded: Mapping[str, Sequence[str]], materials: Materials) -> Iterator[File]:
+    """A drop-in for each service, and a private file with its variables.
+
+    An environment file beats every `Environment=` line, needs no escaping of `%`, and hides the
+    password, which `systemctl show` would tell any local user.
+    """
+    envs: dict[str, dict[str, str]] = {unit: {} for unit in guarded}
+    for grant in grants:
+        for unit, prefix in grant.units:
+            envs.setdefault(unit, {}).update({prefix + name: value for name, value in materials.env(grant).items()})
+    for unit, env in envs.items():
+        unwanted = list(guarded.get(unit, COMMON_VARIABLES))
+        if env and unit in _DISTRIBUTION_UNITS:
+            unwanted += [RUNTIME_PREFIX + name for name in COMMON_VARIABLES[:6]]
+        directives = [("UnsetEnvironment", " ".join(name for name in unwanted if name not in env))]
+        if env:
+            directives.insert(0, ("EnvironmentFile", environment_path(unit)))
+            yield File(environment_path(unit), HEADER + write_environment_file(env), PRIVATE, restarts=(unit,))
+        path = f"/etc/systemd/system/{unit}.service.d/{OWN_DROP_IN}"
+        content = HEADER + write_unit({"Service": directives})
+        yield File(path, content, commands=(RELOAD,), restarts=(unit,) if env else ())
+
+
+def default_environment_files(grant: Grant, materials: Materials) -> Iterator[File]:
+    lines = [("DefaultEnvironment", quote_word(f"{name}={value}")) for name, value in grant.env().items()]
+    content = HEADER + write_unit({"Manager": lines})
+    yield File(f"/etc/systemd/system.conf.d/{OWN_DROP_IN}", content, commands=("systemctl daemon-reexec",))

@@ -1,0 +1,50 @@
+"""What every target takes and gives."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from outroute.cluster.findings import Finding
+from outroute.cluster.tree import MemoryTree, Tree
+from outroute.plan.grants import Grant
+from outroute.plan.model import Plan
+from outroute.policy.model import Credentials
+from outroute.routing.proxies import Login
+
+# The first line of each file that is wholly outroute's, in a syntax that has `#` comments.
+HEADER = "# Written by outroute from the proxy policy. Edits will be lost.\n"
+PRIVATE = 0o600
+
+
+@dataclass(frozen=True)
+class Materials:
+    """What a target needs besides the plan. The callables read files, so only a target that needs them does."""
+
+    read_login: Callable[[Credentials], Login]
+    read_certificates: Callable[[], Sequence[str]]
+    node: Tree = field(default_factory=MemoryTree)  # The files that are there already.
+
+    def env(self, grant: Grant) -> dict[str, str]:
+        """A grant's settings, with the password if it needs one."""
+        return grant.env(self.read_login(grant.credentials) if grant.credentials else None)
+
+
+@dataclass(frozen=True)
+class File:
+    path: str  # Absolute in a node's tree, and otherwise relative to the output folder.
+    content: str = field(repr=False)
+    mode: int = 0o644
+    is_shared: bool = False  # Others keep settings in it too.
+    commands: tuple[str, ...] = ()  # To run once it has changed.
+    restarts: tuple[str, ...] = ()  # The services that must restart after that.
+
+
+@dataclass
+class Output:
+    files: list[File] = field(default_factory=list)
+    steps: list[str] = field(default_factory=list)  # What the user runs next, as shell lines.
+    notes: list[str] = field(default_factory=list)
+    # The plan's refusals for what this target writes, and the target's own findings.
+    findings: list[Finding] = field(default_factory=list)
+
+
+Target = Callable[[Plan, Materials], Output]
