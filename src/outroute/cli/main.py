@@ -11,8 +11,18 @@ from outroute.errors import InputError
 COMMANDS = {
     "plan": "Show what each component gets, and which way its calls go.",
     "render": "Write the files for a node, kubeadm or another target.",
+    "inject": "Edit the manifests on standard input.",
+    "apply": "Change a node in place.",
+    "rollback": "Undo the last apply.",
+    "audit": "Find misrouted calls and broken settings in what exists.",
+    "init": "Draft a policy from what exists.",
+    "explain": "Show which way a URL goes, and why.",
+    "collect": "Print a script that packs a node's proxy settings.",
+    "probe": "Really try the calls, from here.",
     "exec": "Run a command with exactly one component's proxy settings.",
-    "schema": "Print the policy's JSON Schema.",
+    "relay": "Run the routing relay.",
+    "operator": "Run the controller and the admission webhook.",
+    "schema": "Print the policy's JSON Schema, or its CRD.",
 }
 
 

@@ -22,6 +22,7 @@ class Materials:
     read_login: Callable[[Credentials], Login]
     read_certificates: Callable[[], Sequence[str]]
     node: Tree = field(default_factory=MemoryTree)  # The files that are there already.
+    embed_credentials: bool = False  # The user accepts a password inside user data and the like.
 
     def env(self, grant: Grant) -> dict[str, str]:
         """A grant's settings, with the password if it needs one."""
