@@ -1,0 +1,1 @@
+"""Find misrouted calls and broken settings in what exists."""
