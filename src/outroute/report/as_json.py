@@ -8,6 +8,7 @@ from outroute.cluster.judge import Flow
 from outroute.redaction import mask_text
 
 if TYPE_CHECKING:
+    from outroute.audit.run import Audit
     from outroute.plan.auto_entries import EntryList
     from outroute.plan.grants import Grant
     from outroute.plan.model import Plan
@@ -28,6 +29,7 @@ def flow_json(flow: Flow) -> Json:
         "route": flow.decision.route,
         "reason": mask_text(flow.decision.reason),
         "proxy": flow.decision.proxy,
+        "fault": flow.fault,
     }
 
 
@@ -41,6 +43,15 @@ def finding_json(finding: Finding) -> Json:
         "location": finding.location and str(finding.location),
         "fix": finding.fix and mask_text(finding.fix),
         "symptom": finding.symptom,
+    }
+
+
+def audit_json(audit: "Audit") -> Json:
+    return {
+        "flows": [flow_json(flow) for flow in audit.flows],
+        "findings": [finding_json(finding) for finding in audit.findings],
+        "covered": [mask_text(sentence) for sentence in audit.covered],
+        "unseen": [mask_text(sentence) for sentence in audit.unseen],
     }
 
 

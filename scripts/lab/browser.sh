@@ -1,0 +1,1 @@
+debian chromium chromium-driver fonts-dejavu-core
