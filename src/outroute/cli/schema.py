@@ -4,15 +4,22 @@ import json
 
 import click
 
+from outroute.formats.yaml_documents import dump_documents
+from outroute.policy.crd import custom_resource_definition
 from outroute.policy.schema import json_schema
 
 
 @click.command("schema")
-def command() -> None:
-    """Print the policy's JSON Schema, for completion and checks in an editor.
+@click.option("--crd", is_flag=True, help="Print the CustomResourceDefinition that the operator needs, as YAML.")
+def command(crd: bool) -> None:
+    """Print the policy's JSON Schema, for completion and checks in an editor, or its CRD.
 
     \b
-    Example:
+    Examples:
       outroute schema > proxypolicy.schema.json
+      outroute schema --crd | kubectl apply -f -
     """
-    click.echo(json.dumps(json_schema(), indent=2))
+    if crd:
+        click.echo(dump_documents(custom_resource_definition()), nl=False)
+    else:
+        click.echo(json.dumps(json_schema(), indent=2))

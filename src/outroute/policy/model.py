@@ -154,10 +154,27 @@ class Scope(Egress):
     """The relay's loopback port. Left out, a stable one is derived from the scope's name."""
     share_credentials_with_node: bool = False
     """Accept that any process on the node can use the relay's login."""
+    restart_stale: bool = False
+    """Let the operator restart the scope's workloads when they run with stale settings."""
 
     @property
     def is_relayed(self) -> bool:
         return self.relay or bool(self.only)
+
+
+class OperatorOptions(Part):
+    """What the operator may do. The other commands ignore it."""
+
+    report_only: bool = False
+    """Change no pod and no object, and only report what would change."""
+    component_namespaces: Annotated[list[values.Name], ListOrText] = [
+        "kube-system",
+        "kapp-controller",
+        "vmware-system-csi",
+    ]
+    """Where a pod that looks like a component is trusted with the login, and as a source of facts."""
+    cluster_api_namespaces: Annotated[list[values.Name], ListOrText] = Field(default=[], alias="clusterAPINamespaces")
+    """The namespaces whose Cluster API Clusters may name this policy, and so get its login."""
 
 
 class Spec(Egress):
@@ -165,6 +182,7 @@ class Spec(Egress):
     cluster: ClusterFacts = ClusterFacts()
     expect: list[Expect] = []
     scopes: list[Scope] = []
+    operator: OperatorOptions = OperatorOptions()
 
     def proxies_of(self, scope: Scope) -> Proxies:
         return scope.proxies or self.proxies

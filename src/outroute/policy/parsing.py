@@ -66,7 +66,7 @@ def _likely_field(key: str, parent: KeyPath) -> str:
     here = _fields(_model_at(parent) or Policy)
     hint = suggest(key, here)
     if not hint.startswith("did you mean"):
-        for place in (("spec",), ("spec", "cluster"), ("spec", "scopes", 0)):
+        for place in (("spec",), ("spec", "cluster"), ("spec", "scopes", 0), ("spec", "operator")):
             if key in _fields(_model_at(place) or Policy):
                 return f"it belongs under `{'.'.join(str(part) for part in place if part != 0)}`"
     return hint

@@ -1,0 +1,1 @@
+conda helm4 kubernetes-helm=4.2.0
