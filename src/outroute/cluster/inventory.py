@@ -25,6 +25,8 @@ class Inventory:
     processes: list[Process] = field(default_factory=list)
     # What could not be read, a sentence each.
     skipped: list[str] = field(default_factory=list)
+    # What else a reader should know of how the sources were read, a sentence each.
+    notes: list[str] = field(default_factory=list)
 
     @property
     def is_empty(self) -> bool:

@@ -1,13 +1,13 @@
 """One Kubernetes-style object, with the place that it came from."""
 
 import base64
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from outroute.errors import InputError
 from outroute.formats.untyped import mapping_at, text_at
-from outroute.formats.yaml_documents import load_documents
+from outroute.formats.yaml_documents import Document, load_documents
 from outroute.location import Location
 
 
@@ -59,23 +59,42 @@ def manifests_in(data: Any, location: Location) -> Iterator[Manifest]:
         for index, item in enumerate(data):
             yield from manifests_in(item, location.at(index))
     elif kind := text_at(data, "kind"):
-        if kind.endswith("List") and isinstance(data.get("items"), list):
-            # The API server leaves the kind out of the items of a typed list.
-            typed = {"apiVersion": data.get("apiVersion"), "kind": kind.removesuffix("List")}
-            for index, item in enumerate(data["items"]):
-                if isinstance(item, dict):
-                    yield from manifests_in(item if "kind" in item else typed | item, location.at("items", index))
+        if kind.endswith("List") and isinstance(data.get("items", ""), list | None):
+            for index, item in enumerate(data["items"] or ()):
+                yield from manifests_in(_typed(item, data), location.at("items", index))
         else:
             yield Manifest(data, _object_location(data, location))
 
 
+def manifests_of(documents: Iterable[Document]) -> Iterator[Manifest]:
+    """The objects in a stream of documents."""
+    untyped = []  # Items that wait for their list's kind.
+    for document in documents:
+        data, within = document.data, document.within
+        if within is None or text_at(data, "kind"):
+            yield from manifests_in(data, document.location)
+        elif "kind" in within:
+            yield from manifests_in(_typed(data, within), document.location)
+        elif isinstance(data, dict) and "metadata" in data:
+            untyped.append(document)
+    for document in untyped:
+        yield from manifests_in(_typed(document.data, document.within), document.location)
+
+
+def _typed(item: Any, holder: Any) -> Any:
+    """The API server leaves the kind out of the items of a typed list."""
+    if not isinstance(item, dict) or "kind" in item:
+        return item
+    return {"apiVersion": holder.get("apiVersion"), "kind": text_at(holder, "kind").removesuffix("List")} | item
+
+
 def _object_location(data: dict[str, Any], location: Location) -> Location:
     """Paths below this location start at the object, wherever it stands in its document."""
-    name = "/".join(filter(None, (text_at(data, "metadata", key) for key in ("namespace", "name"))))
-    prefix, find_line = location.path, location.find_line
-    if prefix and find_line:
-        location = replace(location, find_line=lambda path: find_line(prefix + path))
-    return replace(location, subject=f"{data['kind']} {name}".strip(), path=())
+    namespace, name = text_at(data, "metadata", "namespace"), text_at(data, "metadata", "name")
+    subject = f"{data['kind']} {namespace}/{name}" if namespace and name else f"{data['kind']} {name}".strip()
+    prefix, outer = location.path, location.find_line
+    find_line = (lambda path: outer(prefix + path)) if prefix and outer else outer
+    return Location(location.file, location.known_line, subject, (), find_line)
 
 
 def embedded_documents(text: str | None, file: str) -> list[tuple[Any, Location]]:

@@ -1,5 +1,6 @@
 """The one walker of pod specs: whatever kind owns a pod, this is how its containers are reached."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +14,7 @@ from outroute.location import KeyPath, Location
 INJECT_ANNOTATION = "outroute.dev/inject"
 CLIENT_ANNOTATION = "outroute.dev/client"
 
+_SCHEDULED_TIME = re.compile(r"-[2-9]\d{7}$")  # A CronJob names its Jobs after the minutes since 1970.
 _TEMPLATE: KeyPath = ("spec", "template")
 TEMPLATE_PATHS: dict[str, KeyPath] = {
     "Pod": (),
@@ -109,17 +111,27 @@ class Workload:
         """The name in reports: the component's for Kubernetes' own parts, else NAMESPACE/WORKLOAD."""
         if self.component and not self.component.cloud:
             return self.component.name
-        return f"{self.manifest.namespace}/{self._owner}"
+        return f"{self.manifest.namespace}/{self.owner}"
+
+    @cached_property
+    def controller(self) -> dict[str, Any] | None:
+        """The reference to the object that made this one."""
+        references = list_at(self.manifest.data, "metadata", "ownerReferences")
+        return next((reference for reference in references if dig(reference, "controller")), None)
 
     @property
-    def _owner(self) -> str:
-        references = list_at(self.manifest.data, "metadata", "ownerReferences")
-        owner = next((ref for ref in references if dig(ref, "controller")), None)
-        name = text_at(owner, "name")
-        if not name or text_at(owner, "kind") not in TEMPLATE_PATHS:
+    def owner(self) -> str:
+        """The name that people know it by: for a pod, that of its Deployment, CronJob or other maker."""
+        kind, name = text_at(self.controller, "kind"), text_at(self.controller, "name")
+        if kind == "Node":
+            return self.manifest.name.removesuffix(f"-{name}")
+        if not name or (self.manifest.kind != "Pod" and kind not in TEMPLATE_PATHS):
             return self.manifest.name.removesuffix("-")
+        if kind == "Job":
+            return _SCHEDULED_TIME.sub("", name)
         # A Deployment names its ReplicaSets after itself and the template's hash.
-        return name.removesuffix(f"-{self.labels.get('pod-template-hash')}")
+        digest = self.labels.get("pod-template-hash") or self.labels.get("rollouts-pod-template-hash")
+        return name.removesuffix(f"-{digest}")
 
 
 def workload_of(manifest: Manifest, *, from_manifest_folder: bool = False) -> Workload | None:

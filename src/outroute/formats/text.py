@@ -1,21 +1,50 @@
 """Bytes to text, as editors and shells save them."""
 
 import codecs
+from collections.abc import Iterable, Iterator
 
 from outroute.errors import InputError
 from outroute.location import Location
 
+_BOM = "\ufeff"
+_PACKED = (b"\x1f\x8b", b"PK\x03\x04", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+
 
 def decode(data: bytes, file: str) -> str:
     """UTF-8, or UTF-16 as PowerShell redirects it, with or without a byte order mark."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif len(data) >= 2 and (data[0] == 0) != (data[1] == 0):
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    else:
-        encoding = "utf-8-sig"
+    return "".join(decode_chunks([data], file))
+
+
+def decode_chunks(chunks: Iterable[bytes], file: str) -> Iterator[str]:
+    """As `decode`, a piece at a time. No piece is empty."""
+    decoder = None
+    at_line_start = True
+    line = 1
     try:
-        return data.decode(encoding)
+        for chunk in chunks:
+            decoder = decoder or codecs.getincrementaldecoder(_encoding(chunk, file))()
+            text = decoder.decode(chunk)
+            # Files joined with `cat` keep a mark at the start of each.
+            if _BOM in text:
+                text = (text.removeprefix(_BOM) if at_line_start else text).replace("\n" + _BOM, "\n")
+            if text:
+                at_line_start = text.endswith("\n")
+                line += text.count("\n")
+                yield text
+        if decoder:
+            decoder.decode(b"", final=True)
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line += error.object.count(b"\n", 0, error.start)
         raise InputError("is not UTF-8 or UTF-16 text; save it as UTF-8", Location(file, line)) from None
+
+
+def _encoding(start: bytes, file: str) -> str:
+    if start.startswith(_PACKED):
+        raise InputError("is compressed; unpack it first (a node's archive goes with --root)", Location(file))
+    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if len(start) >= 2 and (start[0] == 0) != (start[1] == 0):
+        return "utf-16-be" if start[0] == 0 else "utf-16-le"
+    return "utf-8"

@@ -8,7 +8,7 @@ from outroute.cluster.judge import Flow
 from outroute.redaction import mask_text
 
 if TYPE_CHECKING:
-    from outroute.audit.run import Audit
+    from outroute.audit.model import Audit
     from outroute.plan.auto_entries import EntryList
     from outroute.plan.grants import Grant
     from outroute.plan.model import Plan

@@ -7,7 +7,7 @@ from outroute.report.as_json import audit_json, dumps
 from outroute.report.audit_text import print_audit
 
 if TYPE_CHECKING:
-    from outroute.audit.run import Audit
+    from outroute.audit.model import Audit
 
 __all__ = ["print_audit", "render_audit"]
 

@@ -11,7 +11,7 @@ from outroute.report.terminal import flow_table, plain, print_findings, tally
 from outroute.report.wording import counted, verdict
 
 if TYPE_CHECKING:
-    from outroute.audit.run import Audit
+    from outroute.audit.model import Audit
 
 _MOST_COMPONENTS = 20  # In the table of calls.
 

@@ -1,13 +1,17 @@
 """Read one of the user's files, or say why not."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 from outroute.errors import InputError
-from outroute.formats.text import decode
+from outroute.formats.limits import MAX_FILE_BYTES
+from outroute.formats.text import decode_chunks
 from outroute.location import Location
 
 STANDARD_INPUT = "-"
+_CHUNK_BYTES = 2**20
 _CURES = {
     FileNotFoundError: "does not exist; check the path",
     IsADirectoryError: "is a folder; name a file",
@@ -19,18 +23,32 @@ def display_name(path: str) -> str:
     return "<stdin>" if path == STANDARD_INPUT else path
 
 
-def read_text(path: str, *, limit: int | None = None) -> str:
+def read_text(path: str, *, limit: int = MAX_FILE_BYTES) -> str:
     """A file's text, or standard input's for `-`. `limit` is the most bytes that make sense for its kind."""
-    name = display_name(path)
-    size = -1 if limit is None else limit + 1
+    return "".join(read_chunks(path, limit=limit))
+
+
+def read_chunks(path: str, *, limit: int | None = None) -> Iterator[str]:
+    return decode_chunks(_read_bytes(path, limit), display_name(path))
+
+
+def why_unreadable(error: OSError) -> str:
+    return _CURES.get(type(error), f"cannot be read: {error.strerror}")
+
+
+def _read_bytes(path: str, limit: int | None) -> Iterator[bytes]:
+    origin = Location(display_name(path))
+    size = 0
+    if "\0" in path:
+        raise InputError("is not a file name; check the path", origin)
     try:
-        if path == STANDARD_INPUT:
-            data = sys.stdin.buffer.read(size)
-        else:
-            with Path(path).open("rb") as stream:
-                data = stream.read(size)
+        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else Path(path).open("rb") as stream:
+            while chunk := stream.read(_CHUNK_BYTES):
+                size += len(chunk)
+                if limit is not None and size > limit:
+                    raise InputError(f"is larger than {limit:,} bytes; check that it is the right file", origin)
+                yield chunk
     except OSError as error:
-        raise InputError(_CURES.get(type(error), f"cannot be read: {error.strerror}"), Location(name)) from None
-    if limit is not None and len(data) > limit:
-        raise InputError(f"is larger than {limit:,} bytes; check that it is the right file", Location(name))
-    return decode(data, name)
+        raise InputError(why_unreadable(error), origin) from None
+    except UnicodeEncodeError:
+        raise InputError("is not a file name; check the path", origin) from None

@@ -1,11 +1,15 @@
 """Read all the sources that a command was given."""
 
-from collections.abc import Sequence
+import gc
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from outroute.cluster.inventory import Inventory, take_inventory
 from outroute.cluster.manifest import Manifest
+from outroute.cluster.tree import Tree
 from outroute.sources.manifests import read_manifests
 from outroute.sources.node_tree import DirectoryTree
 
@@ -20,8 +24,33 @@ class Sources:
 def read_inventory(sources: Sources, extra: Sequence[Manifest] = ()) -> Inventory:
     """`extra` are objects that the caller has read already."""
     skipped: list[str] = []
-    manifests = [*read_manifests(sources.files, skipped), *extra]
-    trees = [DirectoryTree(Path(root)) for root in sources.roots]
-    inventory = take_inventory(manifests, trees, sources.cluster)
+    trees = [_read_tree(root) for root in sources.roots]
+    with _collector_paused():
+        found = read_manifests(sources.files, skipped)
+        inventory = take_inventory([*found.manifests, *extra], trees, sources.cluster)
     inventory.skipped += skipped
+    if reduced := found.pods - sum(manifest.kind == "Pod" for manifest in found.manifests):
+        inventory.notes.append(
+            f"{reduced:,} of {found.pods:,} pods have the settings of their owner or a sibling, and are judged with it."
+        )
     return inventory
+
+
+def _read_tree(root: str) -> Tree:
+    if os.path.isfile(root):  # noqa: PTH113 (pathlib would raise for a name that is too long)
+        from outroute.sources.archive import read_archive
+
+        return read_archive(Path(root))
+    return DirectoryTree(Path(root))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Parsed data has no cycles, and searching it for some would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

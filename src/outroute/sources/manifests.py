@@ -1,45 +1,63 @@
 """Read manifests from files, folders and standard input."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from outroute.cluster.manifest import Manifest, manifests_in
+from outroute.cluster.manifest import manifests_of
+from outroute.cluster.reduction import Reduction
 from outroute.errors import InputError
-from outroute.formats.yaml_documents import load_documents
-from outroute.sources.files import display_name, read_text
+from outroute.formats.yaml_documents import stream_documents
+from outroute.sources.files import display_name, read_chunks, why_unreadable
 
 _SUFFIXES = (".yaml", ".yml", ".json")
+_MOST_NAMED = 3
 
 
-def read_manifests(paths: Iterable[str], skipped: list[str]) -> list[Manifest]:
+def read_manifests(paths: Iterable[str], skipped: list[str]) -> Reduction:
     """A broken file that was named is an error. One that merely lies in a folder goes into `skipped`."""
-    manifests = []
-    for path in paths:
-        if not Path(path).is_dir():
-            manifests += _read_file(path, skipped)
-            continue
-        for file in _files_under(Path(path)):
+    found = Reduction()
+    others = []
+    for path in dict.fromkeys(paths):
+        is_folder = os.path.isdir(path)  # noqa: PTH112 (pathlib would raise for a name that is too long)
+        files = list(_files_under(path, skipped)) if is_folder else [path]
+        if not files:
+            skipped.append(f"{path}: has no .yaml, .yml or .json file to read")
+        for file in files:
             try:
-                manifests += _read_file(str(file), skipped)
+                own = _read_file(file)
             except InputError as error:
+                if not is_folder:
+                    raise
                 skipped.append(str(error))
-    return manifests
+                continue
+            found.merge(own)
+            others += [] if own.objects else [display_name(file)]
+    if others:
+        more = f" and {len(others) - _MOST_NAMED:,} more" if len(others) > _MOST_NAMED else ""
+        skipped.append(f"{', '.join(others[:_MOST_NAMED])}{more}: hold{'s' * (len(others) == 1)} no Kubernetes object")
+    return found
 
 
-def _read_file(path: str, skipped: list[str]) -> list[Manifest]:
-    name = display_name(path)
-    documents = load_documents(read_text(path), name)
-    manifests = [manifest for document in documents for manifest in manifests_in(document.data, document.location)]
-    if not manifests:
-        skipped.append(f"{name}: holds no Kubernetes object")
-    return manifests
+def _read_file(path: str) -> Reduction:
+    found = Reduction()
+    for manifest in manifests_of(stream_documents(read_chunks(path), display_name(path))):
+        found.add(manifest)
+    return found
 
 
-def _files_under(folder: Path) -> list[Path]:
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in _SUFFIXES
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and path.is_file()
-    )
+def _files_under(top: str, skipped: list[str]) -> Iterator[str]:
+    def cannot_list(error: OSError) -> None:
+        skipped.append(f"{error.filename}: {why_unreadable(error)}")
+
+    for name, folders, files in os.walk(top, onerror=cannot_list):
+        folder = Path(name)
+        folders[:] = sorted(child for child in folders if not child.startswith(".") and child != "node_modules")
+        # A template may well parse, and its `{{ .Values.proxy }}` would then be judged as a setting.
+        if "Chart.yaml" in files and "templates" in folders:
+            folders.remove("templates")
+            cure = f"pipe `helm template {folder}` into -f -"
+            skipped.append(f"{folder / 'templates'}: holds Helm templates; {cure}")
+        for path in (folder / file for file in sorted(files)):
+            if path.suffix.lower() in _SUFFIXES and not path.name.startswith(".") and os.path.isfile(path):  # noqa: PTH113
+                yield str(path)
