@@ -1,0 +1,54 @@
+"""Where a pod's relay listens. Host-network pods share the node's loopback, so each gets a port of its own."""
+
+from collections.abc import Iterable, Iterator
+from zlib import crc32
+
+from outroute.cluster.workloads import Workload
+from outroute.errors import InputError
+from outroute.formats.untyped import list_at, port_at, text_at
+
+SIDECAR = "outroute-relay"
+PORT_ANNOTATION = "outroute.dev/relay-port"
+# Above the ports of the nodes' own relays, and below NodePorts.
+HOST_NETWORK_PORTS = range(24128, 30000)
+
+
+def uses_host_network(workload: Workload) -> bool:
+    return workload.spec.get("hostNetwork") is True
+
+
+def runs_on_windows(workload: Workload) -> bool:
+    systems = (text_at(workload.spec, "os", "name"), text_at(workload.spec, "nodeSelector", "kubernetes.io/os"))
+    return "windows" in systems
+
+
+def host_network_ports(workloads: Iterable[Workload], wishes: dict[str, int]) -> dict[str, int]:
+    """By name, a different port for each of these. `wishes` are stated ports, each granted to one workload."""
+    by_name = {workload.name: workload for workload in workloads}
+    taken = {port for workload in by_name.values() for port in (*_declared_ports(workload), annotated_port(workload))}
+    ports = {}
+    for name, workload in sorted(by_name.items()):
+        candidates = (*filter(None, [wishes.get(name)]), *_ports_for(name, len(taken) + 1))
+        ports[name] = annotated_port(workload) or next(port for port in candidates if port not in taken)
+        taken.add(ports[name])
+    return ports
+
+
+def annotated_port(workload: Workload) -> int | None:
+    if PORT_ANNOTATION not in workload.annotations:
+        return None
+    port = port_at(workload.annotations, PORT_ANNOTATION)
+    if port is None or port < 1024:
+        path = (*workload.template_path, "metadata", "annotations", PORT_ANNOTATION)
+        raise InputError('must be a port from 1024 to 65535, such as "24200"', workload.manifest.location.at(*path))
+    return port
+
+
+def _declared_ports(workload: Workload) -> Iterator[int | None]:
+    for container in workload.containers:
+        yield from (port_at(item, "containerPort") for item in list_at(container.data, "ports"))
+
+
+def _ports_for(name: str, count: int) -> Iterator[int]:
+    start = crc32(name.encode())
+    return (HOST_NETWORK_PORTS[(start + step) % len(HOST_NETWORK_PORTS)] for step in range(count))

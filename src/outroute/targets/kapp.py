@@ -1,0 +1,163 @@
+"""kapp-controller, which takes its proxy from a Secret or ConfigMap of its own."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from outroute.cluster.calls.call import SERVICE_HOST
+from outroute.cluster.findings import Finding
+from outroute.cluster.images import tag_of
+from outroute.cluster.manifest import Manifest
+from outroute.cluster.workloads import Workload
+from outroute.formats.untyped import mapping_at, text_at
+from outroute.location import Location
+from outroute.plan.grants import Grant
+from outroute.plan.planner import Planner
+from outroute.targets.editing import Edit, Object
+from outroute.targets.output import Materials
+from outroute.targets.pods.named_lists import with_value
+from outroute.targets.pods.support import to_base64
+
+COMPONENT, CONFIG_NAME = "kapp-controller", "kapp-controller-config"
+OWNED_ANNOTATION = "outroute.dev/injected-keys"
+API_TOKEN = "KAPPCTRL_KUBERNETES_SERVICE_HOST"
+_TOKEN_SINCE = (0, 30)
+_VERSION_ANNOTATION = "kapp-controller.carvel.dev/version"
+_PROXY_KEYS = {"httpProxy": "HTTP_PROXY", "httpsProxy": "HTTPS_PROXY", "noProxy": "NO_PROXY"}
+_CA_KEY = "caCerts"
+_CA_START, _CA_END = "# outroute: begin\n", "# outroute: end\n"
+_CA_BLOCK = re.compile(f"{_CA_START}.*?{_CA_END}", re.DOTALL)
+
+
+def kapp_controller(planner: Planner) -> Workload | None:
+    return next((workload for workload in planner.inventory.workloads if workload.name == COMPONENT), None)
+
+
+def kapp_grant(planner: Planner) -> Grant | None:
+    """None unless a scope names the component. A selector that happens to match its pod gives it variables."""
+    controller = kapp_controller(planner)
+    grant = planner.grant_workload(controller) if controller else planner.grant_component(COMPONENT)
+    return grant if grant and grant.scope is planner.scope_of(COMPONENT) else None
+
+
+def find_config(manifests: Sequence[Manifest], controller: Workload | None) -> Manifest | None:
+    """kapp-controller reads the ConfigMap only where there is no Secret."""
+    found = [m for m in manifests if m.name == CONFIG_NAME and m.kind in ("Secret", "ConfigMap")]
+    found = [m for m in found if controller is None or m.namespace == controller.manifest.namespace]
+    return max(found, key=lambda manifest: manifest.kind == "Secret", default=None)
+
+
+def edit_kapp_config(config: Manifest | None, planner: Planner, materials: Materials) -> Edit:
+    """The change to the configuration that exists, or else a new Secret in `added`.
+
+    With a login, the Secret in `secrets` is the whole configuration, and `changed` holds no proxy.
+    """
+    grant, controller = kapp_grant(planner), kapp_controller(planner)
+    if grant is None:
+        return Edit(_changed(config, {}, ()) if config and _owned_keys(config) else None)
+    if _knows_token(controller):
+        words = [API_TOKEN if word in _api_words(grant, planner) else word for word in grant.words]
+    else:
+        words = [word for word in grant.words if word != SERVICE_HOST]
+    edit = Edit(findings=list(_findings(grant, controller, config, words, planner)))
+    grant = replace(grant, words=tuple(dict.fromkeys(words)))
+    certificates = materials.read_certificates()
+    namespace = controller.manifest.namespace if controller else COMPONENT
+    if grant.credentials:
+        edit.changed = _changed(config, {}, ()) if config else None
+        edit.secrets.append(partial(_private_config, config, namespace, grant, materials))
+        edit.notes.append(f"With a login, Secret {CONFIG_NAME} is among the Secrets. Apply those after the manifests.")
+    elif config:
+        edit.changed = _changed(config, grant.env(), certificates)
+    else:
+        edit.added.append(_configured(_new_secret(namespace, {}), grant.env(), certificates))
+    return edit
+
+
+def _api_words(grant: Grant, planner: Planner) -> set[str]:
+    """The words that stand for the API's address only because `auto:kubernetesAPI` asked for it."""
+    resolved = grant.scope.component_bypass.resolved
+    stated = {str(item.entry) for item in resolved if not item.word}
+    primary = {str(address) for address, _ in planner.facts.api_service_addresses()[:1]}
+    derived = {str(item.entry) for item in resolved if item.word == "kubernetesAPI"}
+    return {SERVICE_HOST} | (derived & primary) - stated
+
+
+def _knows_token(controller: Workload | None) -> bool:
+    """Releases pin their image by digest, and state the version in an annotation."""
+    if controller is None:
+        return False
+    claims = [
+        *(tag_of(container.image) for container in controller.containers if COMPONENT in container.image),
+        text_at(controller.manifest.data, "metadata", "annotations", _VERSION_ANNOTATION),
+        text_at(controller.manifest.labels, "app.kubernetes.io/version"),
+    ]
+    version = next(filter(None, (re.match(r"v?(\d{1,4})\.(\d{1,4})\.\d", claim) for claim in claims)), None)
+    return version is not None and (int(version[1]), int(version[2])) >= _TOKEN_SINCE
+
+
+def _findings(
+    grant: Grant, controller: Workload | None, config: Manifest | None, words: list[str], planner: Planner
+) -> Iterator[Finding]:
+    if SERVICE_HOST in grant.words and API_TOKEN not in words:
+        yield Finding(
+            "pending-entry",
+            "error",
+            COMPONENT,
+            "auto:kubernetesAPI is pending, and only a kapp-controller known to be 0.30 or later fills it in itself.",
+            "State `spec.cluster.serviceCIDRs` in the policy, or give a later release's Deployment with -f.",
+            location=grant.scope.location,
+        )
+    foreign = [key for key in _PROXY_KEYS if config and config.entries().get(key) and key not in _owned_keys(config)]
+    if config and foreign:
+        message = f"Its configuration had its own {', '.join(foreign)}, which the policy's settings replace."
+        yield Finding("own-settings-replaced", "info", COMPONENT, message, location=config.location)
+
+
+def _owned_keys(config: Manifest) -> list[str]:
+    return list(filter(None, text_at(config.data, "metadata", "annotations", OWNED_ANNOTATION).split(",")))
+
+
+def _new_secret(namespace: str, entries: dict[str, str]) -> Manifest:
+    data = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": CONFIG_NAME, "namespace": namespace}}
+    return Manifest(with_value(data, "stringData", entries), Location(CONFIG_NAME))
+
+
+def _private_config(config: Manifest | None, namespace: str, grant: Grant, materials: Materials) -> Object:
+    secret = _new_secret(config.namespace, config.entries()) if config else _new_secret(namespace, {})
+    return _configured(secret, materials.env(grant), materials.read_certificates())
+
+
+def _changed(config: Manifest, env: dict[str, str], certificates: Sequence[str]) -> Object | None:
+    data = _configured(config, env, certificates)
+    return None if data == config.data else data
+
+
+def _configured(config: Manifest, env: dict[str, str], certificates: Sequence[str]) -> Object:
+    old = config.entries()
+    new = {key: env.get(variable, "") for key, variable in _PROXY_KEYS.items()}
+    own_certificates = _CA_BLOCK.sub("", old.get(_CA_KEY, ""))
+    missing = "".join(certificate for certificate in certificates if certificate not in own_certificates)
+    block = missing and _CA_START + missing + _CA_END
+    new[_CA_KEY] = own_certificates + "\n" * bool(block and own_certificates[-1:] not in ("", "\n")) + block
+    data = config.data
+    for key, value in new.items():
+        if value != old.get(key, ""):
+            data = _with_entry(data, key, value)
+    owned = [key for key in _PROXY_KEYS if new[key]] + [_CA_KEY] * bool(block)
+    annotations = with_value(mapping_at(data, "metadata", "annotations"), OWNED_ANNOTATION, ",".join(owned))
+    if annotations == mapping_at(data, "metadata", "annotations"):
+        return data
+    return data | {"metadata": with_value(mapping_at(data, "metadata"), "annotations", annotations)}
+
+
+def _with_entry(data: Object, key: str, value: str) -> Object:
+    """A key stays in the field that holds it. An empty value removes it."""
+    fields = ("stringData", "data") if data["kind"] == "Secret" else ("data",)
+    holders = [name for name in fields if key in mapping_at(data, name)]
+    in_use = [name for name in fields if mapping_at(data, name)]
+    for name in holders or (in_use or fields)[:1]:
+        text = to_base64(value) if (data["kind"], name) == ("Secret", "data") else value
+        data = with_value(data, name, with_value(mapping_at(data, name), key, text))
+    return data

@@ -1,0 +1,38 @@
+"""Tell the user about the settings that a container brings along."""
+
+from collections.abc import Iterator
+
+from outroute.cluster.facts import Facts
+from outroute.cluster.findings import Finding
+from outroute.cluster.judge import decider, judge
+from outroute.cluster.workloads import Container
+from outroute.plan.grants import Grant
+from outroute.targets.pods.record import Claim
+from outroute.targets.pods.variables import JAVA_VARIABLE, Outcome
+
+
+def own_settings_findings(grant: Grant, container: Container, outcome: Outcome, facts: Facts) -> Iterator[Finding]:
+    who = f"Container `{container.name}`"
+    for name in outcome.unmergeable:
+        rule, lacks = ("own-settings-kept", "proxy") if name == JAVA_VARIABLE else ("ca-not-trusted", "CA")
+        message = f"{who} sets {name} in a way that cannot be added to, so it does not get the {lacks}."
+        fix = f"Remove {name}, or add the {lacks} to it yourself."
+        yield Finding(rule, "warning", grant.component, message, fix, location=container.location)
+    env = {name: setting.value for name, setting in outcome.own.items()}
+    if not env or env == grant.env():
+        return
+    where = next(iter(outcome.own.values())).origin
+    if outcome.claim != Claim():
+        message = f"{who} had its own {', '.join(env)}, which the policy's settings replace."
+        yield Finding("own-settings-replaced", "info", grant.component, message, location=where)
+        return
+    message = f"{who} keeps its own {', '.join(env)}, and gets nothing from scope `{grant.scope.name}`."
+    # The plan judged the policy's values, which this container will not have.
+    flows = judge(grant.component, grant.calls, decider(grant.client, env, facts), grant.scope.expectations)
+    wrong = next((flow for flow in flows if flow.fault), None)
+    if wrong:
+        way = {"proxy": "goes to the proxy", "direct": "goes direct"}.get(wrong.decision.route, "fails")
+        message += f" Its call to {wrong.call.label} ({wrong.call.purpose}) then {way}."
+    fix = "Remove them, or have them replaced (`inject --replace`)."
+    destination = wrong.call.label if wrong else None
+    yield Finding("own-settings-kept", "warning", grant.component, message, fix, destination, where)
