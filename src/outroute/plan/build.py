@@ -13,6 +13,7 @@ from outroute.plan.flows import plan_flows
 from outroute.plan.grants import Grant
 from outroute.plan.model import Pending, Plan
 from outroute.plan.planner import CLOUD_GROUP, Planner
+from outroute.plan.relay_checks import cloud_api_findings, relay_reach_findings
 from outroute.plan.scopes import ResolvedScope
 from outroute.policy.vocabulary import ALIASES, GROUPS
 
@@ -28,6 +29,7 @@ def build_plan(planner: Planner) -> Plan:
         own = _grants_of(planner, scope, [grant for grant in seen.values() if grant.scope is scope], set(grants))
         grants |= own
         findings += scope_findings(scope, next(iter(own), scope.name), planner.facts)
+        findings += cloud_api_findings(scope, next(iter(own), scope.name), planner.facts)
         findings += _matches_nothing(planner, scope, own)
     flows = list(plan_flows(planner, grants))
     members = {w.name: w.component.name for w in planner.inventory.workloads if w.component}
@@ -35,6 +37,7 @@ def build_plan(planner: Planner) -> Plan:
         flows, lambda flow: cure(flow, grants.get(flow.component), members.get(flow.component, flow.component))
     )
     findings += [finding for grant in grants.values() for finding in grant_findings(grant)]
+    findings += [finding for grant in grants.values() for finding in relay_reach_findings(grant)]
     findings += [*unsure_findings(flows, grants), *bystander_findings(planner, grants)]
     pending = [
         Pending(scope.name, word, not any(word in g.pending for g in grants.values() if g.scope is scope))

@@ -1,5 +1,8 @@
 """Who is in which scope, and how each one runs in this cluster."""
 
+from dataclasses import replace
+from functools import cached_property
+
 from outroute.cluster.calls import component_calls, in_tree_cloud, workload_calls
 from outroute.cluster.components import COMPONENTS, DISTRIBUTIONS, Component, Form
 from outroute.cluster.effective.distributions import RUNTIME_PREFIX
@@ -8,6 +11,7 @@ from outroute.cluster.workloads import CLIENT_ANNOTATION, Workload
 from outroute.errors import InputError
 from outroute.location import Location
 from outroute.plan.grants import Grant, make_grant
+from outroute.plan.pod_relays import annotated_port, host_network_ports, runs_on_windows, uses_host_network
 from outroute.plan.scopes import ResolvedScope, resolve_scopes
 from outroute.plan.stated_facts import with_stated_facts
 from outroute.policy.model import Policy
@@ -63,12 +67,33 @@ class Planner:
 
     def grant_workload(self, workload: Workload) -> Grant | None:
         scope = self.scope_of_workload(workload)
-        if scope is None:
-            return None
+        if scope is None or (scope.relay_port and runs_on_windows(workload)):
+            return None  # The relay runs on Linux only.
         form = Form.STATIC_POD if workload.is_static else Form.POD
         calls = workload_calls(workload, self.facts)
         client = self._client(scope, workload)
-        return make_grant(workload.name, scope, form, client, calls, self.facts, workload=workload)
+        grant = make_grant(workload.name, scope, form, client, calls, self.facts, workload=workload)
+        has_sidecar = scope.relay_port and form is Form.POD
+        return replace(grant, relay_port=self._sidecar_port(workload, scope)) if has_sidecar else grant
+
+    def _sidecar_port(self, workload: Workload, scope: ResolvedScope) -> int | None:
+        if not uses_host_network(workload):
+            return annotated_port(workload) or scope.relay_port
+        known = self._host_network_ports.get(workload.name)
+        return annotated_port(workload) or known or self._ports_of([workload])[workload.name]
+
+    @cached_property
+    def _host_network_ports(self) -> dict[str, int]:
+        return self._ports_of([w for w in self.inventory.workloads if uses_host_network(w) and not w.is_static])
+
+    def _ports_of(self, workloads: list[Workload]) -> dict[str, int]:
+        scopes = [(w, scope) for w in workloads if (scope := self.scope_of_workload(w)) and scope.relay_port]
+        # A stated port goes to a pod only where no relay of the node listens on it.
+        wishes = {w.name: s.stated.relay_port for w, s in scopes if s.stated.relay_port and not self._has_node_relay(s)}
+        return host_network_ports([w for w, _ in scopes], wishes)
+
+    def _has_node_relay(self, scope: ResolvedScope) -> bool:
+        return any(c.form is not Form.POD and self.scope_of(name) is scope for name, c in COMPONENTS.items())
 
     def grant_unseen_pods(self, scope: ResolvedScope, name: str) -> Grant:
         """What any pod of a workload scope would get."""

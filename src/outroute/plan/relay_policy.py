@@ -6,6 +6,9 @@ from outroute.plan.auto_entries import EntryList
 from outroute.plan.scopes import ResolvedScope
 from outroute.policy.model import API_VERSION, KIND
 
+# Names a copy of the login, for a relay that may not read the file in its policy.
+LOGIN_COPY_VARIABLE = "OUTROUTE_LOGIN_COPY"
+
 
 def relay_policy(scope: ResolvedScope, *, login_file: str, ca_file: str | None = None) -> dict[str, Any]:
     """`login_file` and `ca_file` are the paths at which the relay will find them."""

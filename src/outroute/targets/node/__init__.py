@@ -8,6 +8,7 @@ from outroute.plan.model import Plan
 from outroute.targets.node.certificates import certificate_files
 from outroute.targets.node.docker import docker_files
 from outroute.targets.node.packages import apt_files, dnf_files
+from outroute.targets.node.relay import PROGRAM, UNIT_PREFIX, relay_files, relays_awaited, uses_node_relay
 from outroute.targets.node.shell import shell_files
 from outroute.targets.node.systemd import default_environment_files, unit_files
 from outroute.targets.output import File, Materials, Output
@@ -28,7 +29,8 @@ _ELSEWHERE = {
 
 
 def node_grants(plan: Plan) -> list[Grant]:
-    return [grant for grant in plan.grants.values() if grant.form in (Form.UNIT, Form.HOST)]
+    """Those with settings on the node, and the static pods and commands whose relay runs there."""
+    return [grant for grant in plan.grants.values() if grant.form in (Form.UNIT, Form.HOST) or uses_node_relay(grant)]
 
 
 def render_node(plan: Plan, materials: Materials) -> Output:
@@ -44,14 +46,18 @@ def render_node(plan: Plan, materials: Materials) -> Output:
     for file in output.files:
         if file.is_shared and materials.node.read(file.path) is None:
             output.notes.append(f"{file.path} is shared with others: merge it into the node's, or render with --root.")
+    if any(map(uses_node_relay, grants)):
+        output.notes.append(f"The relay's service runs {PROGRAM}; install it there first (docs/relay.md).")
     if "shell" in plan.grants:
         output.notes.append("/etc/environment reaches new logins only.")
     return output
 
 
 def node_files(plan: Plan, grants: list[Grant], materials: Materials) -> list[File]:
-    """The files that carry these grants, the guards against inheritance, and the trusted CA."""
-    files = list(unit_files(grants, plan.guarded_units, materials))
+    """The files that carry these grants, the relays, the guards against inheritance, and the trusted CA."""
+    relayed = list(filter(uses_node_relay, grants))
+    files = list(unit_files(grants, plan.guarded_units, materials, relays_awaited(plan, relayed)))
+    files += relay_files(relayed, materials)
     for grant in grants:
         if writer := _WRITERS.get(grant.component):
             files += writer(grant, materials)
@@ -66,6 +72,9 @@ def steps_after(files: Iterable[File]) -> list[str]:
     commands = sorted({command for file in files for command in file.commands})
     # Runtimes first, since the kubelet needs one.
     units = sorted({unit for file in files for unit in file.restarts}, key=lambda unit: (unit == "kubelet", unit))
+    if relays := [unit for unit in units if unit.startswith(UNIT_PREFIX)]:
+        commands.append(f"systemctl restart {' '.join(relays)}")
+        units = [unit for unit in units if unit not in relays]
     # k3s and RKE2 have a server and an agent unit, and a node runs just one.
     verb = "try-restart" if sum(unit.startswith(("k3s", "rke2")) for unit in units) > 1 else "restart"
     return commands + ([f"systemctl {verb} {' '.join(units)}"] if units else [])

@@ -13,6 +13,7 @@ from outroute.routing.variables import COMMON_VARIABLES
 from outroute.targets.output import HEADER, PRIVATE, File, Materials
 
 RELOAD = "systemctl daemon-reload"
+UNIT_DIRECTORY = "/etc/systemd/system"
 _DISTRIBUTION_UNITS = {unit for name in DISTRIBUTIONS for unit in COMPONENTS[name].units}
 
 
@@ -20,12 +21,18 @@ def environment_path(unit: str) -> str:
     return f"{OWN_DIRECTORY}/{unit}.env"
 
 
-def unit_files(grants: Sequence[Grant], guarded: Mapping[str, Sequence[str]], materials: Materials) -> Iterator[File]:
+def unit_files(
+    grants: Sequence[Grant],
+    guarded: Mapping[str, Sequence[str]],
+    materials: Materials,
+    awaited: Mapping[str, Sequence[str]] | None = None,
+) -> Iterator[File]:
     """A drop-in for each service, and a private file with its variables.
 
     An environment file beats every `Environment=` line, needs no escaping of `%`, and hides the
-    password, which `systemctl show` would tell any local user.
+    password, which `systemctl show` would tell any local user. `awaited` are the relays of each service.
     """
+    awaited = awaited or {}
     envs: dict[str, dict[str, str]] = {unit: {} for unit in guarded}
     for grant in grants:
         for unit, prefix in grant.units:
@@ -38,9 +45,16 @@ def unit_files(grants: Sequence[Grant], guarded: Mapping[str, Sequence[str]], ma
         if env:
             directives.insert(0, ("EnvironmentFile", environment_path(unit)))
             yield File(environment_path(unit), HEADER + write_environment_file(env), PRIVATE, restarts=(unit,))
-        path = f"/etc/systemd/system/{unit}.service.d/{OWN_DROP_IN}"
-        content = HEADER + write_unit({"Service": directives})
-        yield File(path, content, commands=(RELOAD,), restarts=(unit,) if env else ())
+        yield _drop_in(unit, awaited.get(unit, ()), directives, restarts=bool(env))
+    yield from (_drop_in(unit, relays, [], restarts=False) for unit, relays in awaited.items() if unit not in envs)
+
+
+def _drop_in(unit: str, relays: Sequence[str], service: list[tuple[str, str]], *, restarts: bool) -> File:
+    # Not Requires=, which would restart the service with its relay.
+    sections = {"Unit": [(key, relay) for key in ("Wants", "After") for relay in relays], "Service": service}
+    content = HEADER + write_unit({name: directives for name, directives in sections.items() if directives})
+    path = f"{UNIT_DIRECTORY}/{unit}.service.d/{OWN_DROP_IN}"
+    return File(path, content, commands=(RELOAD,), restarts=(unit,) if restarts else ())
 
 
 def default_environment_files(grant: Grant, materials: Materials) -> Iterator[File]:
