@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from outroute.cluster.findings import Finding
 from outroute.cluster.tree import MemoryTree, Tree
+from outroute.location import Location
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.policy.model import Credentials
@@ -23,6 +24,8 @@ class Materials:
     read_certificates: Callable[[], Sequence[str]]
     node: Tree = field(default_factory=MemoryTree)  # The files that are there already.
     embed_credentials: bool = False  # The user accepts a password inside user data and the like.
+    existing: tuple[str, Location] | None = field(default=None, repr=False)  # The text to merge into.
+    variant: str = "flatcar"  # Butane's name for the operating system.
 
     def env(self, grant: Grant) -> dict[str, str]:
         """A grant's settings, with the password if it needs one."""

@@ -1,13 +1,23 @@
-"""Facts from a kops Cluster."""
+"""Facts from a kops Cluster, and the proxy settings that kops makes from it."""
 
+import base64
+from ipaddress import ip_network
 from typing import Any
 
 from outroute.cluster.facts import Fact, Facts, Rank, add_destinations, add_domain, add_ranges, parse_version
 from outroute.cluster.manifest import Manifest
-from outroute.formats.untyped import dig, list_at, mapping_at, text_at
+from outroute.formats.untyped import dig, list_at, mapping_at, port_at, text_at, texts_at
 from outroute.location import Location
+from outroute.policy.vocabulary import CONTROL_PLANE
 
 _DEFAULT = Location("kops' default")
+# All that kops gives its egressProxy to. etcd stands for etcd-manager, and bootstrap for nodeup.
+EGRESS_COMPONENTS = (
+    *("bootstrap", "shell", "systemd", "apt", "dnf", "containerd", "docker", "kubelet", "protokube"),
+    *("kube-apiserver", "kube-controller-manager", "kube-scheduler", "etcd", "kops-controller", "dns-controller"),
+)
+# outroute's hook gives each generated add-on the NAME=value lines of the file here that bears its name.
+ADDON_DIRECTORY = "/etc/outroute/addons"
 
 
 def read_cluster(facts: Facts, manifest: Manifest) -> None:
@@ -20,8 +30,7 @@ def read_cluster(facts: Facts, manifest: Manifest) -> None:
 
     facts.installer.add("kops", manifest.location)
     facts.version.add(parse_version(text_at(spec, "kubernetesVersion")), origin.at("kubernetesVersion"))
-    cloud = text_at(spec, "cloudProvider") or next(iter(mapping_at(spec, "cloudProvider")), None)
-    facts.cloud.add(cloud, origin.at("cloudProvider"))
+    facts.cloud.add(_cloud(spec), origin.at("cloudProvider"))
     add_domain(facts.dns_domain, text_at(spec, "clusterDNSDomain"), origin.at("clusterDNSDomain"))
     add_ranges(facts.service_cidrs, *networking("serviceClusterIPRange"))
     add_ranges(facts.pod_cidrs, *networking("podCIDR"))
@@ -39,7 +48,7 @@ def read_cluster(facts: Facts, manifest: Manifest) -> None:
         add_destinations(facts.api_servers.setdefault(component, Fact()), internal, manifest.location)
     for component in ("kube-controller-manager", "kube-scheduler", "dns-controller"):
         add_destinations(facts.api_servers.setdefault(component, Fact()), "127.0.0.1", _DEFAULT)
-    for component in ("containerd", "kubelet", "kube-apiserver", "kube-controller-manager", "kube-scheduler"):
+    for component in ("containerd", "kubelet", *CONTROL_PLANE, *generated_addons(manifest)):
         facts.components.setdefault(component, manifest.location)
     facts.flags.setdefault("kube-apiserver", {}).setdefault(
         "kubelet-preferred-address-types", ("InternalIP,Hostname,ExternalIP", _DEFAULT)
@@ -54,3 +63,73 @@ def _derive_ranges(facts: Facts, non_masquerade: Any, origin: Location) -> None:
         if network.version == 4 and 0 < network.prefixlen <= 24:
             facts.service_cidrs.add(next(network.subnets(3)), where, Rank.DEFAULT)
             facts.pod_cidrs.add(list(network.subnets(1))[1], where, Rank.DEFAULT)
+
+
+def _cloud(spec: dict[str, Any]) -> str | None:
+    return text_at(spec, "cloudProvider") or next(iter(mapping_at(spec, "cloudProvider")), None)
+
+
+def generated_addons(manifest: Manifest) -> list[str]:
+    """The cloud controller and storage driver that kops installs itself, and gives no proxy."""
+    spec = mapping_at(manifest.data, "spec")
+    cloud = _cloud(spec)
+    if cloud not in ("aws", "openstack", "azure"):
+        return []
+    version = parse_version(text_at(spec, "kubernetesVersion")) or (1, 99)
+    driver = mapping_at(spec, "cloudConfig", "awsEBSCSIDriver") or mapping_at(spec, "cloudProvider", "aws", "ebsCSIDriver")
+    has_controller = spec.get("cloudControllerManager") is not None or version >= (1, 24)
+    has_driver = driver.get("enabled", version >= (1, 22)) and driver.get("managed") is not False
+    return [f"{cloud}-{part}" for part, exists in (("ccm", has_controller), ("csi", has_driver)) if exists]
+
+
+def egress_path(manifest: Manifest) -> tuple[str, ...]:
+    is_v1alpha2 = text_at(manifest.data, "apiVersion").endswith("/v1alpha2")
+    return ("spec", "egressProxy") if is_v1alpha2 else ("spec", "networking", "egressProxy")
+
+
+def own_excludes(manifest: Manifest) -> list[str]:
+    """What kops adds to `excludes` (upup/pkg/fi/cloudup/defaults.go)."""
+    spec = mapping_at(manifest.data, "spec")
+    network = mapping_at(spec, "networking") | spec
+    inside = text_at(network, "nonMasqueradeCIDR") or "100.64.0.0/10"
+    try:
+        first = str(ip_network(inside, strict=False)[1])
+    except (ValueError, IndexError):
+        first = ""
+    public_name = text_at(spec, "masterPublicName") or text_at(spec, "api", "publicName")
+    entries = ["127.0.0.1", "localhost", text_at(spec, "clusterDNSDomain"), public_name, manifest.name, first, inside]
+    entries += ["169.254.169.254"] if _cloud(spec) == "aws" else []
+    entries += [text_at(network, "networkCIDR"), *texts_at(network, "additionalNetworkCIDRs")]
+    return list(filter(None, entries))
+
+
+def egress_environment(manifest: Manifest) -> dict[str, str]:
+    """The variables that kops sets from `egressProxy`."""
+    egress = dig(manifest.data, *egress_path(manifest))
+    host, port = text_at(egress, "httpProxy", "host"), port_at(egress, "httpProxy", "port")
+    if not host:
+        return {}
+    url = f"http://{host.removeprefix('http://')}" + (f":{port}" if port else "")
+    written = text_at(egress, "excludes")
+    # kops skips an entry that occurs anywhere in the text, even inside another entry.
+    excludes = ",".join(filter(None, [written, *(entry for entry in own_excludes(manifest) if entry not in written)]))
+    return {"http_proxy": url, "https_proxy": url, "no_proxy": excludes, "NO_PROXY": excludes}
+
+
+def file_assets(manifest: Manifest) -> dict[str, str]:
+    """The text of each of a Cluster's or InstanceGroup's `fileAssets`, by path."""
+    files = {}
+    for asset in list_at(manifest.data, "spec", "fileAssets"):
+        text = text_at(asset, "content")
+        try:
+            text = base64.b64decode(text + "==").decode(errors="replace") if dig(asset, "isBase64") else text
+        except ValueError:
+            continue
+        if path := text_at(asset, "path"):
+            files[path] = text
+    return files
+
+
+def addon_environment(manifest: Manifest, component: str) -> dict[str, str]:
+    lines = file_assets(manifest).get(f"{ADDON_DIRECTORY}/{component}.env", "").splitlines()
+    return {name: value for name, equals, value in (line.partition("=") for line in lines) if equals}

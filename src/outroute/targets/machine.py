@@ -1,0 +1,126 @@
+"""A machine that has yet to boot: the `node` target's files, and the commands that put them into effect."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from outroute.cluster.effective.node import DNF_FILES
+from outroute.cluster.findings import Finding
+from outroute.cluster.tree import MemoryTree
+from outroute.formats.environment_file import write_environment_file
+from outroute.formats.managed_block import BEGIN, has_block
+from outroute.plan.bystanders import OWN_DIRECTORY
+from outroute.plan.grants import Grant
+from outroute.plan.model import Plan
+from outroute.routing.proxies import Login
+from outroute.routing.variables import COMMON_VARIABLES
+from outroute.targets.node import node_files, node_grants
+from outroute.targets.output import HEADER, PRIVATE, File, Materials
+
+WITH_PROXY = f"{OWN_DIRECTORY}/with-proxy"
+_BOOTSTRAP_ENV = f"{OWN_DIRECTORY}/bootstrap.env"
+# Commands that do nothing. They mark outroute's own in a list that holds the user's too.
+_BEGIN, _END = ": outroute begin", ": outroute end"
+_UNSET = f"unset {' '.join(COMMON_VARIABLES)}"
+_SETS_A_PROXY = re.compile(r"\bexport\b[^\n]*_proxy|(?:\.|source) +/etc/(?:environment|profile)", re.IGNORECASE)
+
+
+def machine_grants(plan: Plan) -> list[Grant]:
+    return node_grants(plan) + ([plan.grants["bootstrap"]] if "bootstrap" in plan.grants else [])
+
+
+def machine_files(plan: Plan, grants: Sequence[Grant], materials: Materials) -> list[File]:
+    """The content of a shared file is what to append to the image's own."""
+    materials = replace(materials, node=MemoryTree())
+    on_node = [grant for grant in grants if grant.component != "bootstrap"]
+    files = [_as_addition(file) if file.is_shared else file for file in node_files(plan, on_node, materials)]
+    for grant in grants:
+        if grant.component == "bootstrap":
+            files += _bootstrap_files(grant, materials)
+    return sorted(files, key=lambda file: file.path)
+
+
+def _as_addition(file: File) -> File:
+    """The image's file may lack its last newline, and dnf's may end in another section."""
+    content = file.content
+    if file.path in DNF_FILES:
+        content = content.replace(f"[main]\n{BEGIN}", f"{BEGIN}[main]\n")
+    return replace(file, content=f"\n{content}")
+
+
+def _bootstrap_files(grant: Grant, materials: Materials) -> Iterator[File]:
+    yield File(_BOOTSTRAP_ENV, HEADER + write_environment_file(materials.env(grant)), PRIVATE)
+    yield File(WITH_PROXY, f'#!/bin/sh\n{HEADER}set -a\n. {_BOOTSTRAP_ENV}\nexec "$@"\n', 0o755)
+
+
+def with_login(materials: Materials, login: Login) -> Materials:
+    """For a render that must not, or need not, read the real password."""
+    return replace(materials, read_login=lambda _: login)
+
+
+def is_certificate(file: File) -> bool:
+    return re.search(r"/outroute-\d+\.crt$", file.path) is not None
+
+
+def for_flatcar(path: str) -> str:
+    """/usr is read-only there, and a file that Ignition cannot write stops the boot."""
+    return re.sub(r"^/usr/local/share/ca-certificates/(.*)\.crt$", r"/etc/ssl/certs/\1.pem", path)
+
+
+def is_own_file(path: str, content: str) -> bool:
+    own_path = path.startswith(f"{OWN_DIRECTORY}/") or re.search(r"/(?:\w[\w-]*-)?outroute[.-][^/]*$", path)
+    return bool(own_path) or has_block(content)
+
+
+def download_functions(grants: Iterable[Grant]) -> list[str]:
+    """Later commands share this shell. An export would reach kubeadm, and a function cannot."""
+    if not any(grant.component == "bootstrap" for grant in grants):
+        return []
+    return [f'{program}() {{ {WITH_PROXY} {program} "$@"; }}' for program in ("curl", "wget")]
+
+
+def unset_commands(plan: Plan, others: Iterable[Any] = ()) -> list[str]:
+    """Clears the shell for kubeadm, if the policy or the commands in `others` may have filled it."""
+    is_filled = {"systemd", "shell"} & plan.grants.keys() or any(map(sets_a_proxy, others))
+    return [_UNSET] if is_filled else []
+
+
+def sets_a_proxy(command: Any) -> bool:
+    return isinstance(command, str) and _SETS_A_PROXY.search(command) is not None
+
+
+def marked(commands: Sequence[str]) -> list[str]:
+    return [_BEGIN, *commands, _END] if commands else []
+
+
+def without_marked(commands: Iterable[Any]) -> list[Any]:
+    kept = list(commands)
+    while _BEGIN in kept and _END in kept[kept.index(_BEGIN) :]:
+        start = kept.index(_BEGIN)
+        del kept[start : kept.index(_END, start) + 1]
+    return kept
+
+
+def login_refusals(grants: Iterable[Grant], materials: Materials, where: str) -> list[Finding]:
+    """`where` says who could read a password that was written into this target."""
+    scopes = {grant.scope.name: grant for grant in reversed(list(grants)) if grant.scope.credentials}
+    message = f"The proxy's password would stand in {where}."
+    fix = "Pass --embed-credentials to accept that, or have the proxy admit the nodes by address."
+    return [
+        Finding("credentials-exposed", "error", g.component, message, fix, location=g.scope.location, forceable=False)
+        for g in scopes.values()
+        if not materials.embed_credentials
+    ]
+
+
+def relay_notes(plan: Plan, is_written: Callable[[Grant], bool]) -> list[str]:
+    if not any(grant.relay_port and is_written(grant) for grant in plan.grants.values()):
+        return []
+    return ["The relay runs /usr/local/bin/outroute, which the machine's image must hold."]
+
+
+def unreached_note(plan: Plan, reached: Iterable[Grant], way: str) -> list[str]:
+    names = {grant.component for grant in reached}
+    others = [name for name in plan.grants if name not in names]
+    return [f"Not reached by this target: {', '.join(others)}. {way}"] if others else []

@@ -1,0 +1,90 @@
+"""The files of a Cluster API machine, and the Secret that carries them."""
+
+import base64
+from dataclasses import dataclass
+
+from outroute.cluster.components import Form
+from outroute.cluster.discovery.kubeadm import SECTIONS
+from outroute.cluster.findings import Finding
+from outroute.formats.yaml_documents import dump_documents
+from outroute.plan.bystanders import OWN_DIRECTORY
+from outroute.plan.grants import Grant
+from outroute.plan.model import Plan
+from outroute.routing.proxies import Login
+from outroute.targets.editing import Object
+from outroute.targets.kubeadm import pod_patch
+from outroute.targets.machine import machine_files, machine_grants, with_login
+from outroute.targets.output import HEADER, File, Materials
+from outroute.targets.provisioners.first_boot import BOUND_AT_FIRST_BOOT, with_stand_ins
+
+# On a Cluster. It names the policy from which the operator writes that cluster's Secret.
+POLICY_ANNOTATION = "outroute.dev/policy"
+CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name"
+PATCHES = f"{OWN_DIRECTORY}/patches"
+_MARK = "outroutetrial"
+# apt keeps a login with a space in another file, so both kinds are tried. A URL escapes the brace.
+_TRIAL_LOGINS = (Login("user", f"{_MARK}{{"), Login("user", f"{_MARK}{{ x"))
+
+
+@dataclass(frozen=True)
+class BootstrapFile:
+    file: File  # With a trial login, so that the real one need not be read.
+    holds_login: bool = False
+    # The password stands in it unescaped, where Jinja could read it as code, so it travels as base64.
+    is_encoded: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.file.path.removeprefix(f"{OWN_DIRECTORY}/").lstrip("/").replace("/", "_")
+
+
+def static_grants(plan: Plan) -> list[Grant]:
+    return [grant for name in SECTIONS if (grant := plan.grants.get(name)) and grant.form is Form.STATIC_POD]
+
+
+def bootstrap_refusals(plan: Plan) -> list[Finding]:
+    """Why no machine should boot with these settings."""
+    return plan.refusals([*machine_grants(plan), *static_grants(plan)], BOUND_AT_FIRST_BOOT)
+
+
+def bootstrap_files(plan: Plan, materials: Materials) -> list[BootstrapFile]:
+    """Which files there are does not depend on the password, so a new one needs no new machine template."""
+    late = with_stand_ins(plan)
+    found: dict[str, BootstrapFile] = {}
+    for login in _TRIAL_LOGINS:
+        for file in _files(late, with_login(materials, login)):
+            if file.path not in found or _MARK in file.content:
+                found[file.path] = BootstrapFile(file, _MARK in file.content, f"{_MARK}{{" in file.content)
+    return list(found.values())
+
+
+def _files(plan: Plan, materials: Materials) -> list[File]:
+    patches = [
+        File(f"{PATCHES}/{grant.component}-outroute.yaml", HEADER + dump_documents(_patch(grant)))
+        for grant in static_grants(plan)
+    ]
+    return machine_files(plan, machine_grants(plan), materials) + patches
+
+
+def _patch(grant: Grant) -> Object:
+    return pod_patch(grant.component, grant.env(), [])
+
+
+def secret_name(cluster: str) -> str:
+    return f"{cluster}-outroute"
+
+
+def bootstrap_secret(plan: Plan, materials: Materials, cluster: str, namespace: str | None) -> Object:
+    """The Secret that a workload cluster's bootstrap `files` refer to. It holds every one of them."""
+    contents = {file.path: file.content for file in _files(with_stand_ins(plan), materials)}
+    data = {}
+    for entry in bootstrap_files(plan, materials):
+        content = contents.get(entry.file.path, HEADER)
+        data[entry.key] = to_base64(to_base64(content) if entry.is_encoded else content)
+    metadata = {"name": secret_name(cluster), "namespace": namespace, "labels": {CLUSTER_LABEL: cluster}}
+    metadata = {key: value for key, value in metadata.items() if value}
+    return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "type": "Opaque", "data": data}
+
+
+def to_base64(content: str | bytes) -> str:
+    return base64.b64encode(content.encode() if isinstance(content, str) else content).decode()

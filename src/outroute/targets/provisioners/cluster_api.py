@@ -1,0 +1,194 @@
+"""Cluster API's bootstrap configuration: files and commands that run before kubeadm."""
+
+import gzip
+import re
+import shlex
+from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from outroute.cluster.discovery.cluster_api import CONFIG_PATHS, LATE_ENDPOINT
+from outroute.cluster.discovery.kubeadm import SECTIONS
+from outroute.cluster.findings import Finding
+from outroute.cluster.manifest import Manifest
+from outroute.formats.untyped import dig, list_at, mapping_at, text_at
+from outroute.plan.model import Plan
+from outroute.routing.variables import is_proxy_variable
+from outroute.targets import machine
+from outroute.targets.editing import Edit, Object
+from outroute.targets.node import steps_after
+from outroute.targets.output import Materials
+from outroute.targets.provisioners import bootstrap_files as bootstrap
+from outroute.targets.provisioners.bootstrap_files import PATCHES, BootstrapFile, to_base64
+from outroute.targets.provisioners.fields import check_shape, put
+from outroute.targets.provisioners.first_boot import BOUND_AT_FIRST_BOOT, SCRIPT, first_boot_script
+
+_CONTENT_LIMIT = 10240
+# What Jinja, clusterctl or a Go template would read as code.
+_LIVE_TEXT = re.compile(r"\{[{%#]|\$[{$]")
+_PHASES = ("initConfiguration", "joinConfiguration")
+_EFFECTS = {
+    "KubeadmControlPlane": "Applied to a running cluster, this edit replaces every control-plane machine.",
+    "KubeadmConfigTemplate": "This edit reaches no existing machine. To replace them, give the template a new name "
+    "and point the MachineDeployment at it.",
+    "KubeadmControlPlaneTemplate": "This template cannot change in place. Give it a new name and point the "
+    "ClusterClass at it, which replaces every control-plane machine.",
+    "KubeadmConfig": "This edit reaches no existing machine.",
+}
+
+
+def edit_bootstrap(manifest: Manifest, plan: Plan, materials: Materials) -> Edit:
+    return _Editor(manifest, plan, materials).edit()
+
+
+class _Editor:
+    def __init__(self, manifest: Manifest, plan: Plan, materials: Materials) -> None:
+        self.manifest, self.plan, self.materials = manifest, plan, materials
+        self.path = CONFIG_PATHS[manifest.group, manifest.kind]
+        for key in ("files", "preKubeadmCommands"):
+            check_shape(manifest, (*self.path, key), list)
+        for phase in _PHASES:
+            check_shape(manifest, (*self.path, phase, "patches"), dict)
+        self.config = mapping_at(manifest.data, *self.path)
+        self.is_control_plane = "ControlPlane" in manifest.kind or "clusterConfiguration" in self.config
+        self.is_ignition = self.config.get("format") == "ignition"
+        self.static = bootstrap.static_grants(plan) if self.is_control_plane else []
+        self.grants = [*machine.machine_grants(plan), *self.static]
+        self.result = Edit(findings=plan.refusals(self.grants, BOUND_AT_FIRST_BOOT))
+
+        clusters = [m for m in plan.planner.inventory.manifests if (m.group, m.kind) == ("cluster.x-k8s.io", "Cluster")]
+        named = [cluster.name for cluster in clusters] + [text_at(manifest.labels, bootstrap.CLUSTER_LABEL)]
+        self.cluster = next(filter(None, named), manifest.name)
+        self.has_operator = any(dig(m.data, "metadata", "annotations", bootstrap.POLICY_ANNOTATION) for m in clusters)
+
+    def edit(self) -> Edit:
+        if any(not finding.forceable for finding in self.result.findings):
+            return self.result
+        files = self._files()
+        changed = deepcopy(self.manifest.data)
+        theirs = [entry for entry in list_at(self.config, "files") if not self._is_ours(entry)]
+        put(changed, (*self.path, "files"), theirs + [self._entry(key, file) for key, file in files])
+        put(changed, (*self.path, "preKubeadmCommands"), self._commands([file for _, file in files]))
+        self._point_at_patches(changed)
+        self.result.findings += self._limits(theirs, [file for _, file in files])
+        if changed != self.manifest.data:
+            self.result.changed = changed
+            self._note(_EFFECTS[self.manifest.kind])
+        self._offer_secret([file for _, file in files])
+        self.result.notes += machine.relay_notes(self.plan, self.grants.__contains__)
+        return self.result
+
+    def _note(self, text: str) -> None:
+        self.result.notes.append(f"{self.manifest.kind} {self.manifest.name}: {text}")
+
+    def _files(self) -> list[tuple[str, BootstrapFile]]:
+        """Each file at its place on this kind of machine, with its key in the Secret."""
+        files = []
+        for entry in bootstrap.bootstrap_files(self.plan, self.materials) if self.grants else ():
+            path = entry.file.path
+            if path.startswith(f"{PATCHES}/"):
+                directories = self._patch_directories() if self.static else []
+                paths = [directory.rstrip("/") + path.removeprefix(PATCHES) for directory in directories]
+            else:
+                paths = [machine.for_flatcar(path) if self.is_ignition else path]
+            files += [(entry.key, replace(entry, file=replace(entry.file, path=path))) for path in paths]
+        if script := first_boot_script([entry.file for _, entry in files]):
+            files.append(("", BootstrapFile(script)))
+            if LATE_ENDPOINT in script.content and not self.has_operator:
+                self._note("The control plane endpoint is not known yet, so each machine fills it in at first boot.")
+        return files
+
+    def _patch_directories(self) -> list[str]:
+        """kubeadm reads one folder of patches, so one that the user has named stays."""
+        return list(dict.fromkeys(text_at(self.config, phase, "patches", "directory") or PATCHES for phase in _PHASES))
+
+    def _is_ours(self, entry: Any) -> bool:
+        secret = text_at(entry, "contentFrom", "secret", "name")
+        is_from_our_secret = secret == bootstrap.secret_name(self.cluster)
+        return is_from_our_secret or machine.is_own_file(text_at(entry, "path"), text_at(entry, "content"))
+
+    def _entry(self, key: str, entry: BootstrapFile) -> Object:
+        file = entry.file
+        written: Object = {"path": file.path, "owner": "root:root", "permissions": f"{file.mode:04o}"}
+        if file.is_shared:
+            written["append"] = True
+        if key and (entry.holds_login or self.has_operator):
+            source = {"secret": {"name": bootstrap.secret_name(self.cluster), "key": key}}
+            return written | ({"encoding": "base64"} if entry.is_encoded else {}) | {"contentFrom": source}
+        if len(file.content) > _CONTENT_LIMIT and not self.is_ignition and not file.is_shared:
+            packed = gzip.compress(file.content.encode(), mtime=0)
+            written |= {"encoding": "gzip+base64", "content": to_base64(packed)}
+        elif _LIVE_TEXT.search(file.content) and file.path != SCRIPT:
+            written |= {"encoding": "base64", "content": to_base64(file.content)}
+        else:
+            written["content"] = file.content
+        if len(written["content"]) > _CONTENT_LIMIT:
+            message = f"{file.path} takes more than the {_CONTENT_LIMIT:,} characters that Cluster API allows a file."
+            fix = "State ranges in place of single addresses, or let the operator write the files' Secret."
+            self._find("list-too-long", "error", self.grants[0].component, message, fix)
+        return written
+
+    def _commands(self, files: list[BootstrapFile]) -> list[Any]:
+        """Ours come first, since the user's may download. They export nothing: kubeadm shares this shell."""
+        theirs = machine.without_marked(list_at(self.config, "preKubeadmCommands"))
+        first = [f"sh {SCRIPT}" for entry in files if entry.file.path == SCRIPT]
+        first += steps_after(entry.file for entry in files) + machine.download_functions(self.grants)
+        if self.static and self.plan.planner.facts.at_least((1, 22)) is False:
+            first.append(_kubeadm_with_patches(self._patch_directories()[0]))
+        last = machine.unset_commands(self.plan, theirs) if self.grants else []
+        if last and any(map(machine.sets_a_proxy, theirs)):
+            self._note("Its own commands export proxy variables. A last command now unsets them before kubeadm runs.")
+        return machine.marked(first) + theirs + machine.marked(last)
+
+    def _point_at_patches(self, changed: Object) -> None:
+        has_field = self.plan.planner.facts.at_least((1, 22)) is not False
+        for phase in _PHASES:
+            if text_at(self.config, phase, "patches", "directory") in ("", PATCHES):
+                put(changed, (*self.path, phase, "patches", "directory"), PATCHES if self.static and has_field else "")
+
+    def _offer_secret(self, files: list[BootstrapFile]) -> None:
+        name = bootstrap.secret_name(self.cluster)
+        if self.has_operator and files:
+            self._note(f"Its files come from Secret {name}, which the operator writes once the endpoint is known.")
+        elif any(entry.holds_login for entry in files):
+            namespace = text_at(self.manifest.data, "metadata", "namespace")
+            self.result.secrets.append(
+                partial(bootstrap.bootstrap_secret, self.plan, self.materials, self.cluster, namespace)
+            )
+            self._note(f"Machines copy Secret {name} when they are made, so a new password reaches no existing one.")
+
+    def _find(self, rule: str, severity: Any, component: str, message: str, fix: str) -> None:
+        location = self.manifest.location.at(*self.path)
+        self.result.findings.append(Finding(rule, severity, component, message, fix, location=location))
+
+    def _limits(self, theirs: list[Any], files: list[BootstrapFile]) -> Iterator[Finding]:
+        here = self.manifest.location.at(*self.path)
+        if self.static and self.plan.planner.facts.at_least((1, 19)) is False:
+            message = "kubeadm before 1.19 takes no patches, and an export would reach the whole control plane."
+            fix = "Upgrade Kubernetes, or take the component out of its scope."
+            yield Finding("platform-limit", "error", self.static[0].component, message, fix, location=here)
+        if "kubeadm" in self.plan.grants:
+            message = "It gets no proxy here, since it would copy the variables into the control plane."
+            fix = "Take `kubeadm` out of its scope. Cluster API gives it a version, so it downloads nothing."
+            yield Finding("platform-limit", "warning", "kubeadm", message, fix, location=here)
+        for name, section in SECTIONS.items():
+            own = [text_at(each, "name") for each in list_at(self.config, "clusterConfiguration", *section, "extraEnvs")]
+            if self.grants and any(map(is_proxy_variable, own)):
+                message = "It has proxy variables of its own in `extraEnvs`, which this edit leaves in place."
+                fix = "Remove them, so that the policy alone decides."
+                where = here.at("clusterConfiguration", *section, "extraEnvs")
+                yield Finding("unscoped-settings", "warning", name, message, fix, location=where)
+        taken = {text_at(entry, "path") for entry in theirs}
+        for file in (entry.file for entry in files if entry.file.is_shared and self.is_ignition):
+            message = f"Under Ignition, Cluster API cannot append to {file.path}, and replaces it."
+            fix = "Take the component that needs this file out of its scope, unless the image's file is empty."
+            severity: Any = "error" if file.path in taken else "warning"
+            yield Finding("platform-limit", severity, self.grants[0].component, message, fix, location=here)
+
+
+def _kubeadm_with_patches(directory: str) -> str:
+    """Before 1.22 only a flag names the patches, and Cluster API passes none. Its command runs in this shell."""
+    flagged = f'command kubeadm "$@" --experimental-patches {shlex.quote(directory)}'
+    return f"kubeadm() {{ case \"$*\" in 'init --config'* | 'join --config'*) {flagged} ;; *) command kubeadm \"$@\" ;; esac; }}"

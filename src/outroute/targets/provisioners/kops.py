@@ -1,0 +1,130 @@
+"""A kops Cluster and its InstanceGroups.
+
+File assets give a service exactly its own settings. Everything else can be reached only by
+`egressProxy`, which reaches far more than a scope may name.
+"""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import replace
+
+from outroute.cluster.components import Form
+from outroute.cluster.discovery.kops import ADDON_DIRECTORY, EGRESS_COMPONENTS, egress_path
+from outroute.cluster.findings import Finding
+from outroute.cluster.manifest import Manifest
+from outroute.formats.untyped import list_at, text_at
+from outroute.formats.yaml_documents import dump_documents
+from outroute.plan.grants import Grant
+from outroute.plan.model import Plan
+from outroute.targets import machine
+from outroute.targets.editing import Edit, Object
+from outroute.targets.one_setting import limit, one_setting
+from outroute.targets.output import HEADER, File, Materials
+from outroute.targets.provisioners import kops_addons, kops_egress
+from outroute.targets.provisioners.fields import check_shape, put
+
+_PREFIX = "outroute-"
+_SERVICES = ("containerd", "kubelet")  # The ones that every kops machine has.
+_ROLL = "Run `kops update cluster` and `kops rolling-update cluster`; this edit replaces every machine."
+
+
+def edit_cluster(manifest: Manifest, plan: Plan, materials: Materials) -> Edit:
+    for path, kind in ((egress_path(manifest), dict), (("spec", "fileAssets"), list), (("spec", "hooks"), list)):
+        check_shape(manifest, path, kind)
+    grants = _reachable(plan)
+    addons = kops_addons.reach_addons(manifest, plan)
+    edit = Edit(findings=plan.refusals(grants + addons.grants) + kops_egress.login_refusals(grants))
+    if any(not finding.forceable for finding in edit.findings):
+        return edit
+    changed = deepcopy(manifest.data)
+    services = [grant for grant in grants if grant.form is Form.UNIT]
+    shared = [grant for grant in grants if grant.form is not Form.UNIT]
+    if not shared and kops_egress.users_egress(manifest).get("httpProxy"):
+        # The cluster may depend on the egressProxy that it has, so that is mended rather than removed.
+        shared = [grant for grant in services if not grant.relay_port][:1]
+    guarded = {unit: names for unit, names in plan.guarded_units.items() if unit in _SERVICES}
+    if shared:
+        recipients = [name for name in EGRESS_COMPONENTS if name not in ("docker", "protokube", *guarded)]
+        recipients.remove("apt" if "dnf" in plan.grants else "dnf")
+        setting = one_setting(plan, shared, "kops' egressProxy", recipients)
+        kops_egress.write_egress(manifest, changed, setting, edit)
+        services = [grant for grant in services if grant.scope is not setting.grant.scope]
+    else:
+        kops_egress.restore_egress(manifest, changed)
+        edit.findings += _first_download(plan, services)
+
+    files = machine.machine_files(replace(plan, guarded_units=guarded), services, materials)
+    files = [file for file in files if not machine.is_certificate(file)]
+    _replace_own(changed, "fileAssets", [_asset(file) for file in files + addons.files])
+    _replace_own(changed, "hooks", [_addon_hook()] if addons.files else [])
+    if grants or addons.grants:
+        edit.findings += addons.findings
+        edit.notes += _notes(manifest, plan, services, addons)
+    else:
+        edit.findings += [finding for finding in addons.findings if finding.rule == "platform-limit"]
+    if changed != manifest.data:
+        edit.changed = changed
+        edit.notes.append(f"Cluster {manifest.name}: {_ROLL}")
+    return edit
+
+
+def edit_instance_group(manifest: Manifest, plan: Plan, materials: Materials) -> Edit:
+    """The CA goes into user data, since a file asset comes too late for nodeup's own download."""
+    check_shape(manifest, ("spec", "additionalUserData"), list)
+    parts = []
+    if plan.planner.policy.spec.trusted_ca and _reachable(plan):
+        config = dump_documents({"ca_certs": {"trusted": list(materials.read_certificates())}})
+        parts = [{"name": f"{_PREFIX}ca.cfg", "type": "text/cloud-config", "content": f"#cloud-config\n{HEADER}{config}"}]
+    changed = deepcopy(manifest.data)
+    _replace_own(changed, "additionalUserData", parts)
+    if changed == manifest.data:
+        return Edit()
+    edit = Edit(changed, notes=[f"InstanceGroup {manifest.name}: this edit replaces its machines."])
+    if parts and "flatcar" in text_at(manifest.data, "spec", "image").lower():
+        message = f"InstanceGroup {manifest.name} runs Flatcar, where kops cannot add a trusted CA."
+        return Edit(findings=[limit(_reachable(plan)[0], message, "Build the CA into the image.", is_error=False)])
+    return edit
+
+
+def _reachable(plan: Plan) -> list[Grant]:
+    """dns-controller and kops-controller are planned by name, unless the sources show their pods."""
+    return [grant for name, grant in plan.grants.items() if name in EGRESS_COMPONENTS]
+
+
+def _replace_own(changed: Object, key: str, ours: Sequence[Object]) -> None:
+    theirs = [item for item in list_at(changed, "spec", key) if not text_at(item, "name").startswith(_PREFIX)]
+    put(changed, ("spec", key), [*theirs, *ours])
+
+
+def _asset(file: File) -> Object:
+    """nodeup writes file assets before it starts any service, so nothing needs a restart."""
+    name = file.path.removeprefix("/etc/outroute/").removeprefix("/etc/systemd/system/").strip("/").replace("/", "-")
+    roles = {"roles": ["ControlPlane"]} if file.path.startswith(ADDON_DIRECTORY) else {}
+    return {"name": _PREFIX + name, "path": file.path, **roles, "mode": f"{file.mode:04o}", "content": file.content}
+
+
+def _addon_hook() -> Object:
+    # Not `oneshot`: nodeup would wait for it, and it waits for the API.
+    service = f"Type=simple\nRemainAfterExit=yes\nRestart=on-failure\nRestartSec=10\nExecStart=/bin/sh {kops_addons.SCRIPT}\n"
+    return {"name": f"{_PREFIX}addons.service", "roles": ["ControlPlane"], "manifest": service}
+
+
+def _first_download(plan: Plan, services: Sequence[Grant]) -> list[Finding]:
+    egress = plan.planner.policy.spec.cluster.direct_egress
+    if not services or egress == "allowed":
+        return []
+    message = "The scope is kept narrow with file assets, so nodeup, packages and kops' controllers get no proxy."
+    fix = "If machines have no other way out, add `bootstrap` to the scope, which sets egressProxy for all of them."
+    return [limit(services[0], message, fix, is_error=egress == "none")]
+
+
+def _notes(manifest: Manifest, plan: Plan, services: Sequence[Grant], addons: kops_addons.Addons) -> list[str]:
+    notes = machine.relay_notes(plan, services.__contains__)
+    if addons.files:
+        notes.append("A hook gives the cloud controller and EBS CSI driver their variables once kops creates them.")
+    if names := [name for name in ("kube-proxy", "coredns") if name in plan.grants]:
+        notes.append(f"kops generates {' and '.join(names)}, and nothing in a Cluster gives them a proxy.")
+    has_groups = any(other.kind == "InstanceGroup" for other in plan.planner.inventory.manifests)
+    if plan.planner.policy.spec.trusted_ca and not has_groups:
+        notes.append("The trusted CA goes into each InstanceGroup, so pass those through inject too.")
+    return [f"Cluster {manifest.name}: {note}" for note in notes]
