@@ -1,7 +1,7 @@
 """A machine that has yet to boot: the `node` target's files, and the commands that put them into effect."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from outroute.plan.model import Plan
 from outroute.routing.proxies import Login
 from outroute.routing.variables import COMMON_VARIABLES
 from outroute.targets.node import node_files, node_grants
+from outroute.targets.node.relay import PROGRAM, uses_node_relay
 from outroute.targets.output import HEADER, PRIVATE, File, Materials
 
 WITH_PROXY = f"{OWN_DIRECTORY}/with-proxy"
@@ -27,14 +28,14 @@ _SETS_A_PROXY = re.compile(r"\bexport\b[^\n]*_proxy|(?:\.|source) +/etc/(?:envir
 
 
 def machine_grants(plan: Plan) -> list[Grant]:
-    return node_grants(plan) + ([plan.grants["bootstrap"]] if "bootstrap" in plan.grants else [])
+    on_node = node_grants(plan)
+    return [grant for name, grant in plan.grants.items() if grant in on_node or name == "bootstrap"]
 
 
 def machine_files(plan: Plan, grants: Sequence[Grant], materials: Materials) -> list[File]:
     """The content of a shared file is what to append to the image's own."""
     materials = replace(materials, node=MemoryTree())
-    on_node = [grant for grant in grants if grant.component != "bootstrap"]
-    files = [_as_addition(file) if file.is_shared else file for file in node_files(plan, on_node, materials)]
+    files = [_as_addition(file) if file.is_shared else file for file in node_files(plan, list(grants), materials)]
     for grant in grants:
         if grant.component == "bootstrap":
             files += _bootstrap_files(grant, materials)
@@ -114,10 +115,9 @@ def login_refusals(grants: Iterable[Grant], materials: Materials, where: str) ->
     ]
 
 
-def relay_notes(plan: Plan, is_written: Callable[[Grant], bool]) -> list[str]:
-    if not any(grant.relay_port and is_written(grant) for grant in plan.grants.values()):
-        return []
-    return ["The relay runs /usr/local/bin/outroute, which the machine's image must hold."]
+def relay_notes(grants: Iterable[Grant]) -> list[str]:
+    note = f"The relay's service runs {PROGRAM}, so the machine's image must hold it (docs/relay.md)."
+    return [note] if any(map(uses_node_relay, grants)) else []
 
 
 def unreached_note(plan: Plan, reached: Iterable[Grant], way: str) -> list[str]:

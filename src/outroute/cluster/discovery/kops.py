@@ -76,7 +76,9 @@ def generated_addons(manifest: Manifest) -> list[str]:
     if cloud not in ("aws", "openstack", "azure"):
         return []
     version = parse_version(text_at(spec, "kubernetesVersion")) or (1, 99)
-    driver = mapping_at(spec, "cloudConfig", "awsEBSCSIDriver") or mapping_at(spec, "cloudProvider", "aws", "ebsCSIDriver")
+    driver = mapping_at(spec, "cloudConfig", "awsEBSCSIDriver") or mapping_at(
+        spec, "cloudProvider", "aws", "ebsCSIDriver"
+    )
     has_controller = spec.get("cloudControllerManager") is not None or version >= (1, 24)
     has_driver = driver.get("enabled", version >= (1, 22)) and driver.get("managed") is not False
     return [f"{cloud}-{part}" for part, exists in (("ccm", has_controller), ("csi", has_driver)) if exists]

@@ -42,28 +42,35 @@ def static_grants(plan: Plan) -> list[Grant]:
     return [grant for name in SECTIONS if (grant := plan.grants.get(name)) and grant.form is Form.STATIC_POD]
 
 
+def bootstrap_grants(plan: Plan, *, is_control_plane: bool = True) -> list[Grant]:
+    grants = [grant for grant in machine_grants(plan) if grant.form is not Form.STATIC_POD]
+    return grants + static_grants(plan) if is_control_plane else grants
+
+
 def bootstrap_refusals(plan: Plan) -> list[Finding]:
     """Why no machine should boot with these settings."""
-    return plan.refusals([*machine_grants(plan), *static_grants(plan)], BOUND_AT_FIRST_BOOT)
+    return plan.refusals(bootstrap_grants(plan), BOUND_AT_FIRST_BOOT)
 
 
-def bootstrap_files(plan: Plan, materials: Materials) -> list[BootstrapFile]:
+def bootstrap_files(plan: Plan, materials: Materials, *, is_control_plane: bool = True) -> list[BootstrapFile]:
     """Which files there are does not depend on the password, so a new one needs no new machine template."""
     late = with_stand_ins(plan)
+    grants = bootstrap_grants(late, is_control_plane=is_control_plane)
     found: dict[str, BootstrapFile] = {}
     for login in _TRIAL_LOGINS:
-        for file in _files(late, with_login(materials, login)):
+        for file in _files(late, grants, with_login(materials, login)):
             if file.path not in found or _MARK in file.content:
                 found[file.path] = BootstrapFile(file, _MARK in file.content, f"{_MARK}{{" in file.content)
     return list(found.values())
 
 
-def _files(plan: Plan, materials: Materials) -> list[File]:
+def _files(plan: Plan, grants: list[Grant], materials: Materials) -> list[File]:
     patches = [
         File(f"{PATCHES}/{grant.component}-outroute.yaml", HEADER + dump_documents(_patch(grant)))
-        for grant in static_grants(plan)
+        for grant in grants
+        if grant.form is Form.STATIC_POD
     ]
-    return machine_files(plan, machine_grants(plan), materials) + patches
+    return machine_files(plan, grants, materials) + patches
 
 
 def _patch(grant: Grant) -> Object:
@@ -76,7 +83,8 @@ def secret_name(cluster: str) -> str:
 
 def bootstrap_secret(plan: Plan, materials: Materials, cluster: str, namespace: str | None) -> Object:
     """The Secret that a workload cluster's bootstrap `files` refer to. It holds every one of them."""
-    contents = {file.path: file.content for file in _files(with_stand_ins(plan), materials)}
+    late = with_stand_ins(plan)
+    contents = {file.path: file.content for file in _files(late, bootstrap_grants(late), materials)}
     data = {}
     for entry in bootstrap_files(plan, materials):
         content = contents.get(entry.file.path, HEADER)

@@ -55,7 +55,7 @@ class _Editor:
         self.is_control_plane = "ControlPlane" in manifest.kind or "clusterConfiguration" in self.config
         self.is_ignition = self.config.get("format") == "ignition"
         self.static = bootstrap.static_grants(plan) if self.is_control_plane else []
-        self.grants = [*machine.machine_grants(plan), *self.static]
+        self.grants = bootstrap.bootstrap_grants(plan, is_control_plane=self.is_control_plane)
         self.result = Edit(findings=plan.refusals(self.grants, BOUND_AT_FIRST_BOOT))
 
         clusters = [m for m in plan.planner.inventory.manifests if (m.group, m.kind) == ("cluster.x-k8s.io", "Cluster")]
@@ -77,7 +77,7 @@ class _Editor:
             self.result.changed = changed
             self._note(_EFFECTS[self.manifest.kind])
         self._offer_secret([file for _, file in files])
-        self.result.notes += machine.relay_notes(self.plan, self.grants.__contains__)
+        self.result.notes += machine.relay_notes(self.grants)
         return self.result
 
     def _note(self, text: str) -> None:
@@ -86,11 +86,12 @@ class _Editor:
     def _files(self) -> list[tuple[str, BootstrapFile]]:
         """Each file at its place on this kind of machine, with its key in the Secret."""
         files = []
-        for entry in bootstrap.bootstrap_files(self.plan, self.materials) if self.grants else ():
+        if not self.grants:
+            return []
+        for entry in bootstrap.bootstrap_files(self.plan, self.materials, is_control_plane=self.is_control_plane):
             path = entry.file.path
             if path.startswith(f"{PATCHES}/"):
-                directories = self._patch_directories() if self.static else []
-                paths = [directory.rstrip("/") + path.removeprefix(PATCHES) for directory in directories]
+                paths = [folder.rstrip("/") + path.removeprefix(PATCHES) for folder in self._patch_directories()]
             else:
                 paths = [machine.for_flatcar(path) if self.is_ignition else path]
             files += [(entry.key, replace(entry, file=replace(entry.file, path=path))) for path in paths]
@@ -174,7 +175,9 @@ class _Editor:
             fix = "Take `kubeadm` out of its scope. Cluster API gives it a version, so it downloads nothing."
             yield Finding("platform-limit", "warning", "kubeadm", message, fix, location=here)
         for name, section in SECTIONS.items():
-            own = [text_at(each, "name") for each in list_at(self.config, "clusterConfiguration", *section, "extraEnvs")]
+            own = [
+                text_at(each, "name") for each in list_at(self.config, "clusterConfiguration", *section, "extraEnvs")
+            ]
             if self.grants and any(map(is_proxy_variable, own)):
                 message = "It has proxy variables of its own in `extraEnvs`, which this edit leaves in place."
                 fix = "Remove them, so that the policy alone decides."
@@ -191,4 +194,5 @@ class _Editor:
 def _kubeadm_with_patches(directory: str) -> str:
     """Before 1.22 only a flag names the patches, and Cluster API passes none. Its command runs in this shell."""
     flagged = f'command kubeadm "$@" --experimental-patches {shlex.quote(directory)}'
-    return f"kubeadm() {{ case \"$*\" in 'init --config'* | 'join --config'*) {flagged} ;; *) command kubeadm \"$@\" ;; esac; }}"
+    cases = f"'init --config'* | 'join --config'*) {flagged} ;; *) command kubeadm \"$@\" ;;"
+    return f'kubeadm() {{ case "$*" in {cases} esac; }}'

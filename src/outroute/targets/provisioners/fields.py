@@ -31,5 +31,7 @@ def check_shape(manifest: Manifest, path: Sequence[str], kind: type) -> None:
         wanted = kind if depth == len(path) else dict
         found = dig(manifest.data, *path[:depth])
         if found is not None and not isinstance(found, wanted):
-            name = {dict: "a mapping", list: "a list", str: "text"}[wanted]
-            raise InputError(f"must be {name}; if it is a template, render it first", manifest.location.at(*path[:depth]))
+            name = "a list" if wanted is list else "a mapping"
+            raise InputError(
+                f"must be {name}; if it is a template, render it first", manifest.location.at(*path[:depth])
+            )

@@ -74,7 +74,9 @@ def edit_instance_group(manifest: Manifest, plan: Plan, materials: Materials) ->
     parts = []
     if plan.planner.policy.spec.trusted_ca and _reachable(plan):
         config = dump_documents({"ca_certs": {"trusted": list(materials.read_certificates())}})
-        parts = [{"name": f"{_PREFIX}ca.cfg", "type": "text/cloud-config", "content": f"#cloud-config\n{HEADER}{config}"}]
+        parts = [
+            {"name": f"{_PREFIX}ca.cfg", "type": "text/cloud-config", "content": f"#cloud-config\n{HEADER}{config}"}
+        ]
     changed = deepcopy(manifest.data)
     _replace_own(changed, "additionalUserData", parts)
     if changed == manifest.data:
@@ -105,7 +107,9 @@ def _asset(file: File) -> Object:
 
 def _addon_hook() -> Object:
     # Not `oneshot`: nodeup would wait for it, and it waits for the API.
-    service = f"Type=simple\nRemainAfterExit=yes\nRestart=on-failure\nRestartSec=10\nExecStart=/bin/sh {kops_addons.SCRIPT}\n"
+    service = (
+        f"Type=simple\nRemainAfterExit=yes\nRestart=on-failure\nRestartSec=10\nExecStart=/bin/sh {kops_addons.SCRIPT}\n"
+    )
     return {"name": f"{_PREFIX}addons.service", "roles": ["ControlPlane"], "manifest": service}
 
 
@@ -119,7 +123,7 @@ def _first_download(plan: Plan, services: Sequence[Grant]) -> list[Finding]:
 
 
 def _notes(manifest: Manifest, plan: Plan, services: Sequence[Grant], addons: kops_addons.Addons) -> list[str]:
-    notes = machine.relay_notes(plan, services.__contains__)
+    notes = machine.relay_notes(services)
     if addons.files:
         notes.append("A hook gives the cloud controller and EBS CSI driver their variables once kops creates them.")
     if names := [name for name in ("kube-proxy", "coredns") if name in plan.grants]:

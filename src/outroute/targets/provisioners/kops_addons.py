@@ -41,7 +41,9 @@ def reach_addons(manifest: Manifest, plan: Plan) -> Addons:
             if plan.planner.policy.spec.cluster.direct_egress != "allowed":
                 message = f"kops generates {title} and gives it no proxy, so its cloud API calls go direct."
                 fix = "Add `cloud-provider` to a scope, or state `spec.cluster.directEgress: allowed`."
-                addons.findings.append(Finding("outside-call-direct", "warning", name, message, fix, None, manifest.location))
+                addons.findings.append(
+                    Finding("outside-call-direct", "warning", name, message, fix, None, manifest.location)
+                )
             continue
         if finding := _obstacle(grant, title):
             addons.findings.append(finding)

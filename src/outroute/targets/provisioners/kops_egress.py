@@ -58,7 +58,9 @@ def write_egress(manifest: Manifest, changed: Object, setting: OneSetting, edit:
 
     edit.findings += [*setting.findings, *_limits(grant, excludes)]
     if foreign := [entry for entry in kept if entry not in wanted]:
-        edit.notes.append(f"Cluster {manifest.name}: kept in `excludes`, though not in the policy: {', '.join(foreign)}.")
+        edit.notes.append(
+            f"Cluster {manifest.name}: kept in `excludes`, though not in the policy: {', '.join(foreign)}."
+        )
     if dig(manifest.data, *egress_path(manifest), "httpProxy") not in (None, server):
         edit.notes.append(f"Cluster {manifest.name}: egressProxy now names the policy's proxy, {proxy.url()}.")
 
