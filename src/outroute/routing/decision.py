@@ -1,5 +1,6 @@
 """The answer to "which way does this call go?"."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -21,6 +22,13 @@ class Decision:
 
 def direct(reason: str, variable: str | None = None) -> Decision:
     return Decision("direct", reason, variable=variable)
+
+
+def unset(variable: str, env: Mapping[str, str]) -> Decision:
+    """No proxy. The usual cause is the same name in a letter case that the client does not read."""
+    reason = f"{variable} is {'empty' if variable in env else 'not set'}"
+    unread = next((name for name in env if env[name] and name.lower() == variable.lower()), None)
+    return direct(f"{reason}, and {unread} is not read" if unread else reason, variable)
 
 
 def bypassed(variable: str, entry: str) -> Decision:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 Address = IPv4Address | IPv6Address
 Network = IPv4Network | IPv6Network
@@ -23,6 +23,21 @@ def parse_address(text: str) -> Address | None:
         return None
 
 
+def parse_loose_ipv4(text: str) -> IPv4Address | None:
+    """An address as inet_aton reads it: `127.1`, `0x7f.1` and `2130706433` are all 127.0.0.1."""
+    parts = text.lower().split(".")
+    if len(parts) > 4 or not all(re.fullmatch(r"0x[0-9a-f]{1,8}|0[0-7]{0,11}|[1-9][0-9]{0,9}", p) for p in parts):
+        return None
+    *octets, last = (int(part, 16 if "x" in part else 8 if part[0] == "0" else 10) for part in parts)
+    if any(octet > 255 for octet in octets) or last >> 8 * (4 - len(octets)):
+        return None
+    return IPv4Address(sum(octet << 24 - 8 * index for index, octet in enumerate(octets)) + last)
+
+
+def unmapped(address: Address) -> Address:
+    return (address.ipv4_mapped or address) if isinstance(address, IPv6Address) else address
+
+
 def is_host_name(text: str) -> bool:
     """Whether lower-case text is a DNS name. One that ends in a number is a mistyped address."""
     if len(text) > 254 or not _HOST_NAME.fullmatch(text):
@@ -32,6 +47,19 @@ def is_host_name(text: str) -> bool:
 
 def bracketed(host: str) -> str:
     return f"[{host}]" if ":" in host else host
+
+
+def _split(url: str) -> tuple[str, str, int | None]:
+    url = url.strip()
+    if not re.match(r"[^/?#]*://", url):
+        url = f"https://{bracketed(url) if parse_address(url) else url.removeprefix('//')}"
+    try:
+        parts = urlsplit(url)
+        host = parts.hostname or ""
+        return parts.scheme, host if host.isascii() else host.encode("idna").decode(), parts.port
+    except ValueError:
+        # urllib's message quotes its input, which may hold a password.
+        raise ValueError("the URL's host or port is malformed") from None
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,22 +73,24 @@ class Destination:
     @classmethod
     def parse(cls, url: str) -> "Destination":
         """Read a URL or a bare `host[:port]`, which is taken as https. Raises ValueError."""
-        url = url.strip()
-        if "://" not in url:
-            url = f"https://{bracketed(url) if parse_address(url) else url}"
-        try:
-            parts = urlsplit(url)
-            host, port = parts.hostname or "", parts.port
-            if not host.isascii():
-                host = host.encode("idna").decode()
-        except ValueError:
-            # urllib's message quotes its input, which may hold a password.
-            raise ValueError("the URL's host or port is malformed") from None
-        if parts.scheme not in DEFAULT_PORTS:
+        scheme, host, port = _split(url)
+        if scheme not in DEFAULT_PORTS:
             raise ValueError("the URL must start with http:// or https://")
         if not (parse_address(host) or is_host_name(host)):
             raise ValueError("the URL has no valid host name or address")
-        return cls(parts.scheme, host, port)
+        return cls(scheme, host, port)
+
+    @classmethod
+    def parse_loosely(cls, url: str) -> "Destination":
+        """Also read what no policy should hold but programs do ask for: WebSocket URLs, zones and odd names."""
+        scheme, host, port = _split(url)
+        scheme = {"ws": "http", "wss": "https"}.get(scheme, scheme)
+        if scheme not in DEFAULT_PORTS:
+            raise ValueError("the URL must start with http://, https://, ws:// or wss://")
+        host = host.partition("%")[0] if ":" in host else unquote(host).lower()
+        if not (parse_address(host) or re.fullmatch(r"[\w.~!$&'()*+,;=-]+", host)):
+            raise ValueError("the URL has no valid host name or address")
+        return cls(scheme, host, port)
 
     @classmethod
     def parse_or_none(cls, url: object) -> "Destination | None":
@@ -76,6 +106,11 @@ class Destination:
     @property
     def address(self) -> Address | None:
         return parse_address(self.host)
+
+    @property
+    def canonical_host(self) -> str:
+        """The host after a URL parser that rewrites an IPv6 address in its shortest form."""
+        return str(self.address or self.host) if ":" in self.host else self.host
 
     @property
     def is_loopback(self) -> bool:

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
-from ipaddress import IPv6Address, ip_network
+from ipaddress import ip_network
 
 from outroute.routing.destination import (
-    Address,
     Destination,
     Network,
     bracketed,
     is_host_name,
     parse_address,
+    unmapped,
 )
 
 _OCTET_WILDCARD = re.compile(r"(\d{1,3}(?:\.\d{1,3}){0,2})(?:\.\*){1,3}", re.ASCII)
@@ -88,7 +88,7 @@ def parse_entry(text: str) -> Entry:
     _refuse_lookalikes(text)
     host, port = _split_port(text)
     if address := parse_address(host):
-        return Entry.for_network(ip_network(_unmapped(address)), port)
+        return Entry.for_network(ip_network(unmapped(address)), port)
     if wildcard := _OCTET_WILDCARD.fullmatch(host):
         octets = wildcard.group(1).split(".")
         network = _network(f"{'.'.join([*octets, '0', '0', '0'][:4])}/{8 * len(octets)}")
@@ -147,10 +147,6 @@ def _name_entry(host: str, port: int | None) -> Entry:
     return Entry(kind, name.removesuffix("."), port=port, rooted=name.endswith("."))
 
 
-def _unmapped(address: Address) -> Address:
-    return (address.ipv4_mapped or address) if isinstance(address, IPv6Address) else address
-
-
 class EntrySet:
     """Entries indexed so that a match costs the same with ten thousand as with ten."""
 
@@ -177,7 +173,7 @@ class EntrySet:
         """An entry that covers the destination. A name is never resolved, so a range never covers it."""
         ports = (None, destination.port)
         if address := destination.address:
-            address = _unmapped(address)
+            address = unmapped(address)
             bits = int(address)
             for shift, same_size in self._networks[address.version].items():
                 for entry in same_size.get(bits >> shift, ()):

@@ -1,25 +1,18 @@
-"""Write a policy's entries the way a client understands them.
+"""Write a policy's entries the way a client understands them, and say what still differs."""
 
-No client declares what it supports. Each way of writing an entry is tried on the client's model,
-against destinations that the entry does and does not cover, and the closest one wins. Whatever
-still differs from the policy's meaning comes back as a gap.
-"""
-
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Literal
 
-from outroute.routing.clients.client import Client, Form
+from outroute.routing.clients.client import Client
 from outroute.routing.destination import Destination
-from outroute.routing.entries import Entry, EntrySet, Kind, parse_entry
-from outroute.routing.proxies import Proxies, Proxy
+from outroute.routing.entries import Entry, EntrySet, Kind
+from outroute.routing.trials import Differences, Trial, best_trial, write
 
-# A range up to this size is written out, address by address, for a client without ranges.
+# For a client without ranges, one up to this size is written out address by address, smallest first.
 EXPAND_UP_TO = 256
-
-_TRIAL_PROXY = Proxy.parse("http://proxy.invalid:3128")
-_TRIAL_PROXIES = Proxies(_TRIAL_PROXY, _TRIAL_PROXY)
+# All such ranges together. The list is copied into every pod, twice.
+EXPAND_IN_ALL = 1024
 
 
 @dataclass(frozen=True)
@@ -29,6 +22,7 @@ class Gap:
     entry: Entry
     effect: Literal["narrower", "wider"]
     what: str  # The destinations that differ, such as "its subdomains".
+    clients: tuple[str, ...]  # In which they do.
 
 
 @dataclass(frozen=True)
@@ -36,32 +30,37 @@ class Spelling:
     words: tuple[str, ...]
     gaps: tuple[Gap, ...]
 
-
-@dataclass(frozen=True)
-class _Choice:
-    form: Form | None
-    missed: tuple[str, ...]
-    extra: tuple[str, ...]
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.words)) + len(self.words)
 
 
-def spell(entries: Iterable[Entry], client: Client, known: Sequence[Destination] = ()) -> Spelling:
-    """Spell `entries`. Where the client cannot say one whole, the `known` hosts in it are written out."""
-    words: list[str] = []
-    gaps: list[Gap] = []
-    for entry in _with_rooted_names(entries, known):
-        choice = _choose(client, _exemplar(entry))
-        words += _write(entry, choice.form)
-        gaps += [Gap(entry, "wider", what) for what in choice.extra]
-        if choice.missed:
-            parts, whole = _parts(entry, known)
-            part_choices = [(part, _choose(client, _exemplar(part))) for part in parts]
-            for part, part_choice in part_choices:
-                words += _write(part, part_choice.form)
-            extra = dict.fromkeys(what for _, part_choice in part_choices for what in part_choice.extra)
-            gaps += [Gap(entry, "wider", what) for what in extra if what not in choice.extra]
-            if not whole or any(part_choice.missed for _, part_choice in part_choices):
-                gaps += [Gap(entry, "narrower", what) for what in choice.missed]
-    return Spelling(tuple(dict.fromkeys(words)), tuple(gaps))
+def spell(
+    entries: Iterable[Entry],
+    client: Client,
+    known: Sequence[Destination] = (),
+    *,
+    room: int | None = None,
+    optional: Collection[Entry] = (),
+    expand: bool = True,
+) -> Spelling:
+    """Spell `entries`. Where the client cannot say one whole, the `known` hosts in it are written out.
+
+    To fit into `room` bytes it gives up expanding ranges, and then writing a name twice. It never drops an entry
+    for that, so the result may still be too long. An `optional` entry is left out rather than read too widely.
+    """
+    entries = _with_rooted_names(entries, known)
+    everything = Entry(Kind.EVERYTHING)
+    if everything in entries and client.forms:
+        entries = [everything]  # Most clients know a star only as the whole list.
+    trials = {entry: best_trial(client, entry, may_widen=entry not in optional) for entry in entries}
+    hosts = _known_hosts(client, trials, known)
+    spelling = _assemble(client, trials, hosts)
+    if room is not None and spelling.size > room:
+        trials = {entry: best_trial(client, entry, may_widen=entry not in optional, terse=True) for entry in entries}
+        return _assemble(client, trials, _known_hosts(client, trials, known))
+    whole = _expansions(client, trials, None if room is None else room - spelling.size) if expand else {}
+    return _assemble(client, trials, hosts | whole, whole) if whole else spelling
 
 
 def _with_rooted_names(entries: Iterable[Entry], known: Sequence[Destination]) -> list[Entry]:
@@ -70,77 +69,60 @@ def _with_rooted_names(entries: Iterable[Entry], known: Sequence[Destination]) -
     return [replace(e, rooted=True) if e.name and e in dotted else e for e in entry_set.entries]
 
 
-def _write(entry: Entry, form: Form | None) -> list[str]:
-    if form is None:
-        return []
-    words = form(replace(entry, rooted=False))
-    return [*words, *form(entry)] if entry.rooted else words
+def _helps(client: Client, trial: Trial, part: Entry) -> bool:
+    """Whether some client that misses the entry would match this host of it."""
+    return bool(trial.failing - best_trial(client, part).failing_on_host)
 
 
-def _parts(entry: Entry, known: Sequence[Destination]) -> tuple[list[Entry], bool]:
-    """Single hosts to write in place of an entry, and whether they are all of it."""
-    if entry.kind is Kind.RANGE and entry.network and entry.network.num_addresses <= EXPAND_UP_TO:
-        return [Entry.for_host(str(address), entry.port) for address in entry.network], True
-    covered = EntrySet([entry])
-    hosts = dict.fromkeys(destination.host for destination in known if covered.match(destination))
-    return [Entry.for_host(host, entry.port) for host in hosts], False
+def _known_hosts(client: Client, trials: dict[Entry, Trial], known: Sequence[Destination]) -> dict[Entry, list[Entry]]:
+    incomplete = EntrySet(entry for entry, trial in trials.items() if trial.missed)
+    hosts: dict[Entry, list[Entry]] = {}
+    for destination in dict.fromkeys(known) if incomplete else ():
+        if entry := incomplete.match(destination):
+            part = Entry.for_host(destination.host, entry.port)
+            if _helps(client, trials[entry], part):
+                hosts.setdefault(entry, []).append(part)
+    return hosts
 
 
-def _exemplar(entry: Entry) -> Entry:
-    """A fixed entry of the same shape. Clients treat the two alike, so one trial serves for all."""
-    if entry.network is None:
-        return replace(entry, name=entry.name and "corp.example", port=entry.port and 8443, rooted=False)
-    if entry.network.prefixlen == 0:
-        return replace(entry, port=entry.port and 8443)
-    text = {
-        (4, Kind.ADDRESS): "10.96.0.1",
-        (4, Kind.RANGE): "10.96.0.0/12",
-        (6, Kind.ADDRESS): "fd00:10:96::1",
-        (6, Kind.RANGE): "fd00:10:96::/112",
-    }[entry.network.version, entry.kind]
-    return replace(parse_entry(text), port=entry.port and 8443)
+def _expansions(client: Client, trials: dict[Entry, Trial], room: int | None) -> dict[Entry, list[Entry]]:
+    ranges = [(e.network, e) for e, trial in trials.items() if e.kind is Kind.RANGE and e.network and trial.missed]
+    expansions: dict[Entry, list[Entry]] = {}
+    count = size = 0
+    for network, entry in sorted(ranges, key=lambda pair: pair[0].num_addresses):
+        if network.num_addresses > min(EXPAND_UP_TO, EXPAND_IN_ALL - count):
+            break
+        if not _helps(client, trials[entry], Entry.for_host(str(network[0]), entry.port)):
+            continue
+        parts = [Entry.for_host(str(address), entry.port) for address in network]
+        size += sum(len(word) + 1 for part in parts for word in write(part, best_trial(client, part).form))
+        if room is not None and size > room:
+            break
+        expansions[entry] = parts
+        count += len(parts)
+    return expansions
 
 
-def _witnesses(entry: Entry) -> Iterator[tuple[Destination, str]]:
-    """Destinations in and around an exemplar, each with words for the kind that it stands for."""
-    if entry.network is not None:
-        first = entry.network.network_address + (entry.kind is Kind.RANGE)
-        hosts = {str(first): "the addresses in it" if entry.kind is Kind.RANGE else "that address"}
-        if entry.network.version == 4:
-            hosts["110.96.0.1"] = hosts.get("110.96.0.1", "addresses that end in the same digits")
-    elif entry.kind is Kind.EVERYTHING:
-        hosts = {"corp.example": "host names", "10.96.0.1": "addresses"}
-    else:
-        hosts = {
-            "corp.example": "the bare domain",
-            "a.corp.example": "its subdomains",
-            "notcorp.example": "names that end in the same letters",
-        }
-    for host, what in hosts.items():
-        yield Destination("https", host, entry.port), what
-    if entry.port:
-        covered = next(host for host in hosts if entry.matches(Destination("https", host, entry.port)))
-        yield Destination("https", covered, 9443), "its other ports"
+def _assemble(
+    client: Client, trials: dict[Entry, Trial], parts: dict[Entry, list[Entry]], whole: Collection[Entry] = ()
+) -> Spelling:
+    """`parts` are single hosts to write beside an entry. For the entries in `whole` they are all of it."""
+    words: list[str] = []
+    gaps: list[Gap] = []
+    for entry, trial in trials.items():
+        words += write(entry, trial.form)
+        missed, extra = trial.missed, trial.extra
+        part_trials = [best_trial(client, part) for part in parts.get(entry, ())]
+        for part, part_trial in zip(parts.get(entry, ()), part_trials, strict=True):
+            words += write(part, part_trial.form)
+            extra = part_trial.extra | extra
+        if entry in whole:
+            missed = _among(missed, part_trials[0].failing)
+        gaps += [Gap(entry, "wider", what, clients) for what, clients in extra.items()]
+        gaps += [Gap(entry, "narrower", what, clients) for what, clients in missed.items()]
+    return Spelling(tuple(dict.fromkeys(words)), tuple(gaps))
 
 
-@cache
-def _choose(client: Client, exemplar: Entry) -> _Choice:
-    trials = [trial for form in (*client.forms, None) if (trial := _try(client, exemplar, form))]
-    # Opening other ports would be widening by choice, unlike the slack in a client's own matching.
-    allowed = [trial for trial in trials if "its other ports" not in trial.extra]
-    return min(allowed, key=lambda trial: (len(trial.missed), len(trial.extra), trial.form is not None))
-
-
-def _try(client: Client, exemplar: Entry, form: Form | None) -> _Choice | None:
-    """How a form fares, or None if it makes the client fail."""
-    env = client.variables(_TRIAL_PROXIES, _write(exemplar, form), None)
-    missed, extra = [], []
-    for destination, what in _witnesses(exemplar):
-        route = client.decide(destination, env, None).route
-        if route == "error" and form is not None:
-            return None
-        if exemplar.matches(destination) and route != "direct":
-            missed.append(what)
-        elif not exemplar.matches(destination) and route == "direct":
-            extra.append(what)
-    return _Choice(form, tuple(missed), tuple(extra))
+def _among(differences: Differences, clients: Collection[str]) -> Differences:
+    left = {what: tuple(each for each in ids if each in clients) for what, ids in differences.items()}
+    return {what: ids for what, ids in left.items() if ids}

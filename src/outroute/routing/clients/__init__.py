@@ -8,13 +8,20 @@ from outroute.routing.clients.client import Client
 from outroute.routing.clients.curl import CURL_7_85, CURL_7_88, CURL_8
 from outroute.routing.clients.dnf import DNF
 from outroute.routing.clients.go import GO
+from outroute.routing.clients.httpx import HTTPX
+from outroute.routing.clients.java import JAVA
+from outroute.routing.clients.node import NODE, NODE_HTTP
 from outroute.routing.clients.portable import portable
+from outroute.routing.clients.python import AIOHTTP, BOTOCORE, REQUESTS, URLLIB
+from outroute.routing.clients.ruby import RUBY
 from outroute.routing.clients.wget import WGET
 from outroute.routing.decision import Decision
 from outroute.routing.destination import Destination, parse_address
 
-MEASURED = (GO, CURL_7_85, CURL_7_88, CURL_8, WGET, APT)
-DEFAULT = portable([client for client in MEASURED if client is not APT])
+MEASURED: tuple[Client, ...] = (GO, CURL_7_85, CURL_7_88, CURL_8, WGET, APT, NODE, NODE_HTTP, JAVA, RUBY)
+MEASURED += (URLLIB, REQUESTS, HTTPX, AIOHTTP, BOTOCORE)
+# Java reads no proxy variable, and apt calls nothing but mirrors.
+DEFAULT = portable([client for client in MEASURED if client is not JAVA], unlikely=[APT])
 CLIENTS = {client.id: client for client in (*MEASURED, DNF, DEFAULT)} | {"curl": CURL_8}
 
 
@@ -28,7 +35,7 @@ def route(url: str, env: Mapping[str, str], client: str = "go", resolves_to: str
     """Predict which way `client` sends `url` under the variables in `env`. Does no I/O.
 
     `resolves_to` is the address of the URL's host, for a client that looks it up before deciding.
-    Raises ValueError for an unknown client or a malformed URL.
+    Raises ValueError for an unknown client or a URL without an http, https, ws or wss host.
     """
     resolved = parse_address(resolves_to) if resolves_to else None
-    return client_named(client).decide(Destination.parse(url), env, resolved)
+    return client_named(client).decide(Destination.parse_loosely(url), env, resolved)

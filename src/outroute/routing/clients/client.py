@@ -5,12 +5,10 @@ from dataclasses import dataclass
 
 from outroute.routing.decision import Decision
 from outroute.routing.destination import Address, Destination
-from outroute.routing.entries import Entry
+from outroute.routing.forms import COMMON_FORMS, Form
 from outroute.routing.proxies import Login, Proxies
 
 Env = Mapping[str, str]
-# One way to write an entry, as the words that go into the client's list.
-Form = Callable[[Entry], list[str]]
 
 
 def standard_variables(proxies: Proxies, words: Sequence[str], login: Login | None) -> dict[str, str]:
@@ -23,23 +21,30 @@ def standard_variables(proxies: Proxies, words: Sequence[str], login: Login | No
     return {spelled: value for name, value in values.items() if value for spelled in (name, name.lower())}
 
 
-def as_written(entry: Entry) -> list[str]:
-    return [str(entry)]
+def starless_variables(proxies: Proxies, words: Sequence[str], login: Login | None) -> dict[str, str]:
+    """For a client that does not know `*`: the only way to send everything direct is to name no proxy."""
+    return standard_variables(Proxies() if "*" in words else proxies, words, login)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Client:
     id: str
     # The third argument is what the destination's name resolves to, for a client that looks it up.
     decide: Callable[[Destination, Env, Address | None], Decision]
     variables: Callable[[Proxies, Sequence[str], Login | None], dict[str, str]] = standard_variables
-    forms: tuple[Form, ...] = (as_written,)  # Plainest first.
-
-
-def with_scheme(proxy: str) -> str:
-    return proxy if "://" in proxy else f"http://{proxy}"
+    forms: tuple[Form, ...] = COMMON_FORMS  # Plainest first.
+    # The clients that a stand-in answers for. Its spelling is tried on each of them.
+    members: tuple["Client", ...] = ()
+    # For a client that `variables` configures through its own file: the same one, where there is no such file.
+    without_file: "Client | None" = None
+    speaks_tls_to_proxy: bool = True
 
 
 def first_set(env: Env, *names: str) -> tuple[str, str]:
     """The first of these variables that is not empty, and its value; else the first name and ""."""
     return next(((name, env[name]) for name in names if env.get(name)), (names[0], ""))
+
+
+def first_present(env: Env, *names: str) -> tuple[str, str]:
+    """Like `first_set`, but an empty variable hides those after it."""
+    return next(((name, env[name]) for name in names if name in env), (names[0], ""))

@@ -1,17 +1,16 @@
-"""Three generations of curl (lib/url.c detect_proxy, lib/noproxy.c)."""
+"""Three generations of curl (lib/url.c detect_proxy and parse_proxy, lib/noproxy.c)."""
 
 import re
 from collections.abc import Callable
 from functools import partial
 
-from outroute.routing.clients.client import Client, Env, first_set, with_scheme
-from outroute.routing.decision import Decision, bypassed, direct, failed, proxied
+from outroute.routing.clients.bypass_list import BypassList, list_parser, number
+from outroute.routing.clients.client import Client, Env, first_set
+from outroute.routing.clients.proxy_url import CONTROL, dial, split_url
+from outroute.routing.decision import Decision, bypassed, failed, unset
 from outroute.routing.destination import Address, Destination, parse_address
 
-_PROXY = re.compile(
-    r"(?:https?|socks[45]?|socks4a|socks5h)://(?:[^\s@/?#]*@)?(?:\[[0-9a-f:.]+\]|[\w.-]+)(?::\d{0,5})?(?:[/?#]\S*)?",
-    re.IGNORECASE,
-)
+_SCHEMES = ("", "http", "https", "socks", "socks4", "socks4a", "socks5", "socks5h")
 
 
 def _decide(
@@ -24,66 +23,75 @@ def _decide(
     names = ("http_proxy",) if destination.scheme == "http" else ("https_proxy", "HTTPS_PROXY")
     variable, value = first_set(env, *names, "all_proxy", "ALL_PROXY")
     if not value:
-        return direct(f"{variable} is not set", variable)
-    list_variable, bypass = first_set(env, "no_proxy", "NO_PROXY")
+        return unset(variable, env)
+    list_variable, text = first_set(env, "no_proxy", "NO_PROXY")
     # A star counts only as the whole list.
-    if entry := "*" if bypass == "*" else match(destination, bypass):
+    if entry := "*" if text == "*" else match(destination, text):
         return bypassed(list_variable, entry)
-    if not _PROXY.fullmatch(with_scheme(value)):
+    # One to three slashes may follow the scheme.
+    url = split_url(re.sub(r"^(\w+):/{1,3}", r"\1://", value))
+    # The login ends at the first "@", and the host may hold none.
+    if CONTROL.search(value) or " " in value or "@" in url.login or url.has_bad_port:
         return failed(variable, 'is malformed: "Unsupported proxy syntax"')
-    return proxied(variable, with_scheme(value))
+    if url.scheme not in _SCHEMES:
+        return failed(variable, 'has a scheme that curl does not know: "Unsupported proxy scheme"')
+    return dial(variable, value, url.host, url.port)
 
 
-def _host(destination: Destination) -> str:
-    """curl's URL parser rewrites an address in its shortest form."""
-    return str(destination.address or destination.host)
+@list_parser
+def _parse_7_85(bypass: BypassList, text: str) -> None:
+    for word in re.findall(r"[^, ]+", text):
+        bypass.add_domain(word, word.lower().removeprefix("."))
 
 
-def _in_domain(host: str, domain: str) -> bool:
-    return host == domain or host.endswith(f".{domain}")
+def _match_7_85(destination: Destination, text: str) -> str | None:
+    """Before 7.86 names and addresses alike are text."""
+    return _parse_7_85(text).find_text(destination.canonical_host)
 
 
-def _match_text(destination: Destination, bypass: str) -> str | None:
-    """Before 7.86: names and addresses alike are text, split at commas and spaces."""
-    words = re.findall(r"[^, ]+", bypass)
-    return next((word for word in words if _in_domain(_host(destination), word.lower().removeprefix("."))), None)
+def _add_name(bypass: BypassList, word: str) -> None:
+    if domain := word.lower().removesuffix(".").removeprefix("."):
+        bypass.add_domain(word, domain)
 
 
-def _match_word(destination: Destination, word: str, *, ipv6_ranges: bool) -> bool:
+@list_parser
+def _parse_7_88(bypass: BypassList, text: str) -> None:
+    for word in re.findall(r"[^, \t]+", text):
+        _add_name(bypass, word)
+        base, _, length = word.partition("/")
+        if address := parse_address(base):
+            # atoi stops at the first other character, and zero bits means "no mask".
+            digits = re.match(r"[0-9]*", length)
+            bypass.add_range(word, address, number(digits[0] if digits else "") or None)
+
+
+def _match_7_88(destination: Destination, text: str) -> str | None:
     address = destination.address
-    if address is None:
-        domain = word.lower().removesuffix(".").removeprefix(".")
-        return bool(domain) and _in_domain(destination.host.removesuffix("."), domain)
-    if address.version == 6 and not ipv6_ranges:
-        # 7.88 strips the brackets before this check, so it takes the address for a name.
-        return word.lower() == _host(destination)
-    text, slash, length = word.partition("/")
-    base = parse_address(text)
-    # Newer curl wants only digits after the slash; 7.88 calls atoi, which stops at the first non-digit.
-    digits = (re.fullmatch if ipv6_ranges else re.match)(r"[0-9]{1,9}", length)
-    if base is None or base.version != address.version or (slash and ipv6_ranges and not digits):
-        return False
-    # Zero bits means "no mask", so 0.0.0.0/0 matches that one address.
-    bits = (int(digits.group()) if digits else 0) or address.max_prefixlen
-    shift = address.max_prefixlen - bits
-    return shift >= 0 and int(address) >> shift == int(base) >> shift
+    # The brackets are gone before this check, so an IPv6 address is taken for a name.
+    if address and address.version == 4:
+        return _parse_7_88(text).find_address(address)
+    return _parse_7_88(text).find_text(destination.canonical_host.removesuffix("."))
 
 
-def _match_7_88(destination: Destination, bypass: str) -> str | None:
-    words = re.findall(r"[^, \t]+", bypass)
-    return next((word for word in words if _match_word(destination, word, ipv6_ranges=False)), None)
-
-
-def _match_8(destination: Destination, bypass: str) -> str | None:
-    for item in bypass.split(","):
+@list_parser
+def _parse_8(bypass: BypassList, text: str) -> None:
+    for item in text.split(","):
         words = re.findall(r"[^ \t]+", item)
-        if words and _match_word(destination, words[0], ipv6_ranges=True):
-            return str(words[0])
+        for word in words[:1]:
+            _add_name(bypass, word)
+            base, slash, length = word.partition("/")
+            if (address := parse_address(base)) and (not slash or number(length) is not None):
+                bypass.add_range(word, address, number(length) or None)
         if len(words) > 1:
             break  # Since 8.9 a blank alone is no separator, and ends the list.
-    return None
 
 
-CURL_7_85 = Client("curl-7.85", partial(_decide, _match_text))
+def _match_8(destination: Destination, text: str) -> str | None:
+    if address := destination.address:
+        return _parse_8(text).find_address(address)
+    return _parse_8(text).find_text(destination.host.removesuffix("."))
+
+
+CURL_7_85 = Client("curl-7.85", partial(_decide, _match_7_85))
 CURL_7_88 = Client("curl-7.88", partial(_decide, _match_7_88))
 CURL_8 = Client("curl-8", partial(_decide, _match_8))

@@ -25,4 +25,4 @@ def _options(proxies: Proxies, words: Sequence[str], login: Login | None) -> dic
     return {"proxy": proxy.url(login)} if proxy else {}
 
 
-DNF = Client("dnf", decide, _options, forms=())
+DNF = Client("dnf", decide, _options, forms=(), without_file=Client("dnf", decide))

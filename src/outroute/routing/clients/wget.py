@@ -1,12 +1,10 @@
-"""GNU Wget 1.21 (src/retr.c getproxy, src/host.c sufmatch)."""
+"""GNU Wget 1.21 (src/retr.c getproxy, src/host.c sufmatch, src/url.c url_parse)."""
 
-import re
-
-from outroute.routing.clients.client import Client, Env, with_scheme
-from outroute.routing.decision import Decision, bypassed, direct, failed, proxied
+from outroute.routing.clients.bypass_list import BypassList, list_parser
+from outroute.routing.clients.client import Client, Env, starless_variables
+from outroute.routing.clients.proxy_url import dial, split_url
+from outroute.routing.decision import Decision, bypassed, failed, unset
 from outroute.routing.destination import Address, Destination
-
-_PROXY = re.compile(r"https?://(?:[^@/?#]+@)?(?:\[[0-9a-f:.]+\]|[\w.-]+)(?::\d{0,5})?(?:[/?#].*)?", re.IGNORECASE)
 
 
 def decide(destination: Destination, env: Env, resolved: Address | None) -> Decision:
@@ -14,20 +12,29 @@ def decide(destination: Destination, env: Env, resolved: Address | None) -> Deci
     variable = f"{destination.scheme}_proxy"
     value = env.get(variable)
     if not value:
-        return direct(f"{variable} is not set", variable)
-    bypass = env.get("no_proxy", "")
-    for word in bypass.split(",") if bypass else ():
-        # sepstring skips blanks after a comma, but keeps those before one.
-        if _covers(word.lstrip().lower(), destination.host):
-            return bypassed("no_proxy", word.lstrip())
-    if not _PROXY.fullmatch(with_scheme(value)):
+        return unset(variable, env)
+    if entry := _parse_list(env.get("no_proxy", "")).find_text(destination.host):
+        return bypassed("no_proxy", entry)
+    url = split_url(value)
+    # The login ends at the first "@", unless a ";" comes before that. Its user may not be empty.
+    has_bad_login = "@" in url.login or ";" in url.login or url.login.startswith(":")
+    # Without a scheme, a colon that no port follows makes it FTP shorthand (rewrite_shorthand_url).
+    is_shorthand = not url.scheme and ":" in url.login
+    if url.scheme not in ("", "http", "https") or url.has_bad_port or has_bad_login or is_shorthand:
         return failed(variable, 'is malformed: "Error parsing proxy URL"')
-    return proxied(variable, with_scheme(value))
+    return dial(variable, value, url.host, url.port)
 
 
-def _covers(word: str, host: str) -> bool:
-    # An empty entry is a suffix too, at a dot boundary: it covers every name with a trailing dot.
-    return host == word or host.endswith(word if word.startswith(".") else f".{word}")
+@list_parser
+def _parse_list(bypass: BypassList, text: str) -> None:
+    for index, item in enumerate(text.split(",") if text else ()):
+        # sepstring skips blanks after a comma, but keeps those before one.
+        word = item.lstrip() if index else item
+        if word.startswith("."):
+            bypass.add_suffix(word, word.lower())
+        else:
+            # An empty entry is a domain too: it covers every name with a trailing dot.
+            bypass.add_domain(word or "(empty)", word.lower())
 
 
-WGET = Client("wget", decide)
+WGET = Client("wget", decide, starless_variables, speaks_tls_to_proxy=False)
