@@ -9,7 +9,7 @@ from outroute.cluster.effective.node import DNF_FILES
 from outroute.cluster.findings import Finding
 from outroute.cluster.tree import MemoryTree
 from outroute.formats.environment_file import write_environment_file
-from outroute.formats.managed_block import BEGIN, has_block
+from outroute.formats.managed_block import BEGIN
 from outroute.plan.bystanders import OWN_DIRECTORY
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
@@ -20,6 +20,7 @@ from outroute.targets.node.relay import PROGRAM, uses_node_relay
 from outroute.targets.output import HEADER, PRIVATE, File, Materials
 
 WITH_PROXY = f"{OWN_DIRECTORY}/with-proxy"
+ELSEWHERE = "Use `render --target kubeadm` for the control plane, and `outroute inject` for pods."
 _BOOTSTRAP_ENV = f"{OWN_DIRECTORY}/bootstrap.env"
 # Commands that do nothing. They mark outroute's own in a list that holds the user's too.
 _BEGIN, _END = ": outroute begin", ": outroute end"
@@ -70,8 +71,14 @@ def for_flatcar(path: str) -> str:
 
 
 def is_own_file(path: str, content: str) -> bool:
-    own_path = path.startswith(f"{OWN_DIRECTORY}/") or re.search(r"/(?:\w[\w-]*-)?outroute[.-][^/]*$", path)
-    return bool(own_path) or has_block(content)
+    own_path = path.startswith(f"{OWN_DIRECTORY}/") or re.search(
+        r"[/-]outroute(?:\.conf|\.yaml|-\d+\.(?:crt|pem))$|/outroute-(?:relay|login)-", path
+    )
+    return bool(own_path) or is_own_text(content)
+
+
+def is_own_text(content: str) -> bool:
+    return content.startswith((HEADER, f"\n{BEGIN}"))
 
 
 def download_functions(grants: Iterable[Grant]) -> list[str]:

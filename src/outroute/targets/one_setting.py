@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from outroute.cluster.findings import Finding
+from outroute.cluster.findings import Finding, Severity
 from outroute.plan.auto_entries import resolve_entries
 from outroute.plan.grants import Grant, known_hosts
 from outroute.plan.model import Plan
@@ -23,11 +23,18 @@ class OneSetting:
 
 def limit(grant: Grant, message: str, fix: str, *, is_error: bool = True) -> Finding:
     """Something that the policy asks and the platform cannot express."""
-    severity = "error" if is_error else "warning"
-    return Finding("platform-limit", severity, grant.component, message, fix, location=grant.scope.location)  # type: ignore[arg-type]
+    severity: Severity = "error" if is_error else "warning"
+    return Finding("platform-limit", severity, grant.component, message, fix, location=grant.scope.location)
 
 
-def one_setting(plan: Plan, grants: Sequence[Grant], setting: str, recipients: Collection[str]) -> OneSetting:
+def one_setting(
+    plan: Plan,
+    grants: Sequence[Grant],
+    setting: str,
+    recipients: Collection[str],
+    *,
+    adds_cluster_entries: bool = False,
+) -> OneSetting:
     """What `setting` must hold to serve `grants`. The platform gives it to all of `recipients` regardless."""
     first, findings = grants[0], []
     for grant in {grant.scope.name: grant for grant in reversed(grants)}.values():
@@ -38,9 +45,10 @@ def one_setting(plan: Plan, grants: Sequence[Grant], setting: str, recipients: C
             message = f"Scopes `{first.scope.name}` and `{grant.scope.name}` differ, but share {setting}."
             findings.append(limit(grant, message, "Give both the same proxies, login and noProxy."))
     entries = first.scope.bypass.entries
-    if others := [name for name in recipients if name not in plan.grants]:
+    if others := [name for name in recipients if not plan.planner.scope_of(name) and name not in plan.grants]:
         # Nobody has judged their calls, so the cluster's own destinations must not depend on the policy's list.
-        entries += resolve_entries([("auto:cluster", first.scope.location)], plan.planner.facts).entries
+        if not adds_cluster_entries:
+            entries += resolve_entries([("auto:cluster", first.scope.location)], plan.planner.facts).entries
         message = (
             f"{setting} cannot be kept to the scope: it also reaches {', '.join(others)}. "
             "Their in-cluster calls stay direct, as far as the cluster's facts are known."

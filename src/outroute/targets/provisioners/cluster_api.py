@@ -18,11 +18,11 @@ from outroute.plan.model import Plan
 from outroute.routing.variables import is_proxy_variable
 from outroute.targets import machine
 from outroute.targets.editing import Edit, Object
+from outroute.targets.fields import check_shape, put
 from outroute.targets.node import steps_after
 from outroute.targets.output import Materials
 from outroute.targets.provisioners import bootstrap_files as bootstrap
 from outroute.targets.provisioners.bootstrap_files import PATCHES, BootstrapFile, to_base64
-from outroute.targets.provisioners.fields import check_shape, put
 from outroute.targets.provisioners.first_boot import BOUND_AT_FIRST_BOOT, SCRIPT, first_boot_script
 
 _CONTENT_LIMIT = 10240

@@ -18,10 +18,10 @@ from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.targets import machine
 from outroute.targets.editing import Edit, Object
+from outroute.targets.fields import check_shape, put
 from outroute.targets.one_setting import limit, one_setting
 from outroute.targets.output import HEADER, File, Materials
 from outroute.targets.provisioners import kops_addons, kops_egress
-from outroute.targets.provisioners.fields import check_shape, put
 
 _PREFIX = "outroute-"
 _SERVICES = ("containerd", "kubelet")  # The ones that every kops machine has.

@@ -13,8 +13,8 @@ from outroute.plan.grants import Grant
 from outroute.policy.values import is_placeholder
 from outroute.routing.destination import bracketed
 from outroute.targets.editing import Edit, Object
+from outroute.targets.fields import put
 from outroute.targets.one_setting import OneSetting, limit
-from outroute.targets.provisioners.fields import put
 
 # Says which excludes are outroute's, and keeps the user's own httpProxy, so that both edits can be undone.
 _RECORD = ("metadata", "annotations", "outroute.dev/egress-proxy")

@@ -1,0 +1,155 @@
+"""The `butane` target: Ignition's source format, for Flatcar and Fedora CoreOS."""
+
+import re
+from collections.abc import Sequence
+
+from outroute.cluster.components import Form
+from outroute.cluster.manifest import Manifest
+from outroute.errors import InputError
+from outroute.formats.systemd_unit import write_unit
+from outroute.formats.untyped import list_at, text_at
+from outroute.formats.yaml_documents import dump_documents
+from outroute.plan.grants import Grant
+from outroute.plan.model import Plan
+from outroute.routing.clients.go import GO
+from outroute.routing.spelling import spell
+from outroute.targets import machine
+from outroute.targets.editing import Object
+from outroute.targets.fields import check_shape, put
+from outroute.targets.merging import load_mapping, rewritten
+from outroute.targets.one_setting import limit
+from outroute.targets.output import HEADER, PRIVATE, File, Materials, Output
+
+CONFIG = "config.bu"
+# The oldest version of each that has `ignition.proxy` and is still current.
+VERSIONS = {"flatcar": "1.0.0", "fcos": "1.4.0"}
+_UNIT_FILE = re.compile(r"/etc/systemd/system/([^/]+?)(?:\.d/([^/]+))?")
+_CERTIFICATES = ("ignition", "security", "tls", "certificate_authorities")
+_LISTS = (("storage", "files"), ("systemd", "units"), _CERTIFICATES)
+
+
+def render_butane(plan: Plan, materials: Materials) -> Output:
+    config = _base(materials)
+    is_flatcar = config["variant"] == "flatcar"
+    on_machine = machine.machine_grants(plan)
+    grants = [grant for grant in on_machine if grant.component not in ("apt", "dnf")]
+    readers = "the Ignition config, which any process on the machine can fetch from the metadata service"
+    output = Output(findings=plan.refusals(grants) + machine.login_refusals(grants, materials, readers))
+    for grant in (grant for grant in on_machine if grant not in grants):
+        message = f"This operating system installs nothing with {grant.component}, so it is left out."
+        output.findings.append(limit(grant, message, "Take it out of its scope.", is_error=False))
+    if any(not finding.forceable for finding in output.findings) or not (grants or materials.existing):
+        return output
+
+    files = machine.machine_files(plan, grants, materials) if grants else []
+    # Each system keeps local CAs in one of the two folders that the node target offers.
+    files = [f for f in files if not machine.is_certificate(f) or f.path.startswith("/usr/") == is_flatcar]
+    _remove_own(config)
+    for file in files:
+        _add_file(config, file)
+    if certificates := [file for file in files if machine.is_certificate(file)]:
+        authorities = [{"inline": HEADER + file.content} for file in certificates]
+        put(config, _CERTIFICATES, list_at(config, *_CERTIFICATES) + authorities)
+        if is_flatcar:
+            _unit(config, "outroute-trust.service").update(enabled=True, contents=_trust_service(certificates))
+    _set_ignition_proxy(config, plan.grants.get("bootstrap"), materials, output)
+
+    text = rewritten(*materials.existing, config) if materials.existing else HEADER + dump_documents(config)
+    is_private = materials.existing or any(grant.scope.credentials for grant in grants)
+    output.files.append(File(CONFIG, text, PRIVATE if is_private else 0o644))
+    output.steps.append(f"butane {CONFIG} --output config.ign")
+    for grant in (grant for grant in grants if grant.relay_port and is_flatcar):
+        message = "Flatcar's /usr is read-only, and the relay's service runs a program there."
+        output.findings.append(limit(grant, message, "Add outroute as a systemd-sysext image.", is_error=False))
+    reached = [grant for grant in on_machine if grant.form is not Form.STATIC_POD]
+    output.notes += machine.relay_notes(grants) + machine.unreached_note(plan, reached, machine.ELSEWHERE)
+    return output
+
+
+def _base(materials: Materials) -> Object:
+    if materials.existing is None:
+        return {"variant": materials.variant, "version": VERSIONS[materials.variant]}
+    config, location = load_mapping(*materials.existing), materials.existing[1]
+    if text_at(config, "variant") not in VERSIONS:
+        raise InputError("is not a Butane config with `variant: flatcar` or `variant: fcos`", location)
+    for path in _LISTS:
+        check_shape(Manifest(config, location), path, list)
+    return config
+
+
+def _remove_own(config: Object) -> None:
+    def without(items: list[Object], *path: str) -> list[Object]:
+        return [item for item in items if not machine.is_own_text(text_at(item, *path))]
+
+    files = []
+    for file in list_at(config, "storage", "files"):
+        had_additions = bool(list_at(file, "append"))
+        if had_additions:
+            put(file, ("append",), without(file["append"], "inline"))
+        is_emptied = had_additions and file.keys() <= {"path"}
+        if not (is_emptied or machine.is_own_file(text_at(file, "path"), "")):
+            files.append(file)
+    units = []
+    for unit in without(list_at(config, "systemd", "units"), "contents"):
+        if had_drop_ins := bool(list_at(unit, "dropins")):
+            put(unit, ("dropins",), without(unit["dropins"], "contents"))
+        if not (had_drop_ins and unit.keys() <= {"name"}):
+            units.append(unit)
+    for path, kept in zip(_LISTS, (files, units, without(list_at(config, *_CERTIFICATES), "inline")), strict=True):
+        put(config, path, kept)
+
+
+def _entry(config: Object, path: tuple[str, ...], key: str, value: str) -> Object:
+    """Butane refuses two entries for one file or unit, so the user's own is added to."""
+    entries = list_at(config, *path)
+    entry: Object | None = next((each for each in entries if text_at(each, key) == value), None)
+    if entry is None:
+        entry = {key: value}
+        put(config, path, [*entries, entry])
+    return entry
+
+
+def _unit(config: Object, name: str) -> Object:
+    return _entry(config, ("systemd", "units"), "name", name)
+
+
+def _add_file(config: Object, file: File) -> None:
+    if unit_file := _UNIT_FILE.fullmatch(file.path):
+        unit = _unit(config, unit_file[1])
+        if unit_file[2]:
+            unit["dropins"] = [*list_at(unit, "dropins"), {"name": unit_file[2], "contents": file.content}]
+        else:
+            unit["contents"] = file.content
+        return
+    entry = _entry(config, ("storage", "files"), "path", machine.for_flatcar(file.path))
+    if file.is_shared:
+        entry["append"] = [*list_at(entry, "append"), {"inline": file.content}]
+    else:
+        entry.update(mode=file.mode, overwrite=True, contents={"inline": file.content})
+
+
+def _trust_service(certificates: Sequence[File]) -> str:
+    """Fedora CoreOS rebuilds its bundle by itself, and Flatcar does not."""
+    before = " ".join(f"{unit}.service" for unit in certificates[0].restarts)
+    unit = [("Description", "Trust the proxy's CA"), *([("Before", before)] if before else [])]
+    service = [("Type", "oneshot"), ("ExecStart", "/usr/sbin/update-ca-certificates")]
+    return HEADER + write_unit({"Unit": unit, "Service": service, "Install": [("WantedBy", "multi-user.target")]})
+
+
+def _set_ignition_proxy(config: Object, grant: Grant | None, materials: Materials, output: Output) -> None:
+    """Ignition's own downloads, which happen before any service runs."""
+    if grant is None:
+        if text_at(config, "ignition", "proxy", "https_proxy") or text_at(config, "ignition", "proxy", "http_proxy"):
+            output.notes.append("`ignition.proxy` stays as it is, since `bootstrap` is in no scope.")
+        return
+    if grant.relay_port:
+        message = "Ignition downloads before the relay can run."
+        output.findings.append(limit(grant, message, "Put `bootstrap` in a scope without `only` and `relay`."))
+        return
+    env = materials.env(grant)
+    proxy: Object = {name: env[name] for name in ("http_proxy", "https_proxy") if name in env}
+    put(proxy, ("no_proxy",), list(spell(grant.scope.bypass.entries, GO).words))
+    put(config, ("ignition", "proxy"), proxy)
+    output.notes.append(f"Ignition's own downloads use the proxy. Put {machine.WITH_PROXY} before other commands.")
+    if proxy.get("https_proxy", "").startswith("http://"):
+        output.notes.append("Butane warns of an http:// proxy for https, so leave out its --strict.")
