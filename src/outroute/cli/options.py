@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import sys
 from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from outroute.cluster.inventory import Inventory
 
 Command = Callable[..., Any]
+_PROGRESS_WIDTH = 70
 
 policy_argument = click.argument("policy_path", metavar="POLICY", type=click.Path(allow_dash=True))
 force_option = click.option("--force", is_flag=True, help="Go on in spite of errors, except those about passwords.")
@@ -25,7 +27,7 @@ def output_option(*formats: str) -> Callable[[Command], Command]:
 
 
 def source_options(command: Command) -> Command:
-    """Adds -f, --root and --cluster, and hands them to the command as `sources`."""
+    """Adds -f, --root, --live and their helpers, and hands them to the command as `sources`."""
 
     @click.option(
         "-f",
@@ -35,15 +37,43 @@ def source_options(command: Command) -> Command:
         type=click.Path(allow_dash=True),
         help="Manifests, or kubeadm, kops or Cluster API configuration: a file, a folder or -. Repeatable.",
     )
-    @click.option("--root", "roots", multiple=True, type=click.Path(), help="A node's file tree. Repeatable.")
+    @click.option(
+        "--root", "roots", multiple=True, type=click.Path(), help="A node's file tree, or its archive. Repeatable."
+    )
+    @click.option("--live", is_flag=True, help="Read the current kubeconfig's cluster with kubectl. Changes nothing.")
+    @click.option("--context", metavar="NAME", help="Read this kubeconfig context's cluster. Implies --live.")
+    @click.option(
+        "--request-timeout",
+        metavar="SECONDS",
+        type=click.IntRange(1, 3600),
+        default=30,
+        show_default=True,
+        help="How long --live waits for each answer.",
+    )
     @click.option("--cluster", metavar="NAME", help="The cluster to use, where the sources describe several.")
     @wraps(command)
-    def with_sources(files: tuple[str, ...], roots: tuple[str, ...], cluster: str | None, **others: Any) -> Any:
+    def with_sources(
+        files: tuple[str, ...],
+        roots: tuple[str, ...],
+        live: bool,
+        context: str | None,
+        request_timeout: int,
+        cluster: str | None,
+        **others: Any,
+    ) -> Any:
         from outroute.sources.inventory import Sources
+        from outroute.sources.kubectl import Connection
 
-        return command(sources=Sources(files, roots, cluster), **others)
+        connection = Connection(context, request_timeout, _show_progress) if live or context is not None else None
+        return command(sources=Sources(files, roots, cluster, connection), **others)
 
     return with_sources
+
+
+def _show_progress(text: str) -> None:
+    """One line that rewrites itself, on a terminal only. Empty text clears it."""
+    if sys.stderr.isatty():
+        click.echo(f"\r{printable(text)[:_PROGRESS_WIDTH]:{_PROGRESS_WIDTH}}\r", err=True, nl=False)
 
 
 def say(text: str) -> None:

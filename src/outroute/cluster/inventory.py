@@ -10,7 +10,7 @@ from outroute.cluster.effective.containers import container_processes
 from outroute.cluster.effective.node import node_processes
 from outroute.cluster.facts import Facts
 from outroute.cluster.manifest import Manifest
-from outroute.cluster.membership import select_cluster
+from outroute.cluster.membership import check_one_cluster, select_cluster
 from outroute.cluster.process import Process
 from outroute.cluster.tree import Tree
 from outroute.cluster.workloads import Workload, workload_of
@@ -36,6 +36,7 @@ class Inventory:
 def take_inventory(
     manifests: Sequence[Manifest] = (), trees: Sequence[Tree] = (), cluster: str | None = None
 ) -> Inventory:
+    check_one_cluster(trees)
     inventory = Inventory(manifests=select_cluster(manifests, cluster), trees=list(trees))
     store = {(m.kind, m.namespace, m.name): m for m in inventory.manifests if m.kind in ("ConfigMap", "Secret")}
     for manifest in inventory.manifests:

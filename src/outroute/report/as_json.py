@@ -50,6 +50,7 @@ def audit_json(audit: "Audit") -> Json:
     return {
         "flows": [flow_json(flow) for flow in audit.flows],
         "findings": [finding_json(finding) for finding in audit.findings],
+        "silenced": [finding_json(finding) for finding in audit.silenced],
         "covered": [mask_text(sentence) for sentence in audit.covered],
         "unseen": [mask_text(sentence) for sentence in audit.unseen],
     }

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 
 from outroute.cluster.judge import Flow
+from outroute.formats.prose import counted
 from outroute.report.terminal import flow_table, plain, print_findings, tally
-from outroute.report.wording import counted, verdict
+from outroute.report.verdict import verdict
 
 if TYPE_CHECKING:
     from outroute.audit.model import Audit
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 _MOST_COMPONENTS = 20  # In the table of calls.
 
 
-def print_audit(console: Console, audit: "Audit") -> None:
+def print_audit_text(console: Console, audit: "Audit") -> None:
     _print_calls(console, audit.flows)
     print_findings(console, audit.findings)
     for title, sentences, style in (("Covered", audit.covered, ""), ("Not seen", audit.unseen, "yellow")):
@@ -30,7 +31,8 @@ def print_audit(console: Console, audit: "Audit") -> None:
     detail = f"{routes['proxy']:,} via the proxy, {routes['direct']:,} direct"
     detail += f", {routes['error']:,} failing" if routes["error"] else ""
     detail += f", {routes['unknown']:,} unknown" if routes["unknown"] else ""
-    console.print(plain(f"{counted(len(audit.flows), 'call')} ({detail}), {tally(audit.findings)}"), soft_wrap=True)
+    found = tally(audit.findings) + (f", {len(audit.silenced):,} silenced" if audit.silenced else "")
+    console.print(plain(f"{counted(len(audit.flows), 'call')} ({detail}), {found}"), soft_wrap=True)
     console.print(plain(verdict(audit.flows, audit.findings), "bold"), soft_wrap=True)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from outroute.cluster.inventory import Inventory, take_inventory
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.tree import Tree
+from outroute.sources.kubectl import Connection
 from outroute.sources.manifests import read_manifests
 from outroute.sources.node_tree import DirectoryTree
 
@@ -19,16 +20,23 @@ class Sources:
     files: tuple[str, ...] = ()
     roots: tuple[str, ...] = ()
     cluster: str | None = None
+    live: Connection | None = None
 
 
 def read_inventory(sources: Sources, extra: Sequence[Manifest] = ()) -> Inventory:
     """`extra` are objects that the caller has read already."""
     skipped: list[str] = []
+    notes: list[str] = []
     trees = [_read_tree(root) for root in sources.roots]
     with _collector_paused():
         found = read_manifests(sources.files, skipped)
+        if sources.live:
+            from outroute.sources.live import read_live
+
+            found.merge(read_live(sources.live, skipped, notes, with_provisioned=sources.cluster is not None))
         inventory = take_inventory([*found.manifests, *extra], trees, sources.cluster)
     inventory.skipped += skipped
+    inventory.notes += notes
     if reduced := found.pods - sum(manifest.kind == "Pod" for manifest in found.manifests):
         inventory.notes.append(
             f"{reduced:,} of {found.pods:,} pods have the settings of their owner or a sibling, and are judged with it."

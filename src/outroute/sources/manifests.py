@@ -7,11 +7,11 @@ from pathlib import Path
 from outroute.cluster.manifest import manifests_of
 from outroute.cluster.reduction import Reduction
 from outroute.errors import InputError
+from outroute.formats.prose import some_of
 from outroute.formats.yaml_documents import stream_documents
 from outroute.sources.files import display_name, read_chunks, why_unreadable
 
 _SUFFIXES = (".yaml", ".yml", ".json")
-_MOST_NAMED = 3
 
 
 def read_manifests(paths: Iterable[str], skipped: list[str]) -> Reduction:
@@ -34,8 +34,7 @@ def read_manifests(paths: Iterable[str], skipped: list[str]) -> Reduction:
             found.merge(own)
             others += [] if own.objects else [display_name(file)]
     if others:
-        more = f" and {len(others) - _MOST_NAMED:,} more" if len(others) > _MOST_NAMED else ""
-        skipped.append(f"{', '.join(others[:_MOST_NAMED])}{more}: hold{'s' * (len(others) == 1)} no Kubernetes object")
+        skipped.append(f"{some_of(others)}: hold{'s' * (len(others) == 1)} no Kubernetes object")
     return found
 
 

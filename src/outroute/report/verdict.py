@@ -1,13 +1,10 @@
-"""Sentences that several forms of a report share."""
+"""The one sentence that sums up an audit, in every form of its report."""
 
 from collections.abc import Sequence
 
 from outroute.cluster.findings import Finding
 from outroute.cluster.judge import Flow
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+from outroute.formats.prose import counted
 
 
 def verdict(flows: Sequence[Flow], findings: Sequence[Finding]) -> str:

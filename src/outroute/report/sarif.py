@@ -1,0 +1,82 @@
+"""An audit as SARIF 2.1.0, which code scanning in GitHub, GitLab and editors shows beside the lines."""
+
+import hashlib
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from outroute import __version__
+from outroute.audit.rules import RULES
+from outroute.cluster.findings import Finding
+from outroute.location import Location, dotted
+from outroute.redaction import printable
+from outroute.report.as_json import Json
+
+if TYPE_CHECKING:
+    from outroute.audit.model import Audit
+
+_LEVELS = {"error": "error", "warning": "warning", "info": "note"}
+
+
+def audit_sarif(audit: "Audit") -> Json:
+    slugs = list(dict.fromkeys([*RULES, *(finding.rule for finding in (*audit.findings, *audit.silenced))]))
+    seen: Counter[str] = Counter()
+    results = [_result(finding, slugs, seen) for finding in audit.findings]
+    results += [_result(f, slugs, seen) | {"suppressions": [{"kind": "external"}]} for f in audit.silenced]
+    notices = [{"level": "note", "message": _message(f"Covered: {text}")} for text in audit.covered]
+    notices += [{"level": "warning", "message": _message(f"Not seen: {text}")} for text in audit.unseen]
+    run = {
+        "tool": {"driver": {"name": "outroute", "version": __version__, "rules": [_rule(slug) for slug in slugs]}},
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notices}],
+        "results": results,
+    }
+    return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+
+
+def _rule(slug: str) -> Json:
+    if not (rule := RULES.get(slug)):
+        return {"id": slug}
+    summary = {"text": rule.summary}
+    return {"id": slug, "shortDescription": summary, "fullDescription": summary, "help": {"text": rule.advice}}
+
+
+def _result(finding: Finding, slugs: list[str], seen: Counter[str]) -> Json:
+    lines = [f"{finding.component}: {finding.message}"]
+    lines += [f"{label}: {text}" for label, text in (("Symptom", finding.symptom), ("Fix", finding.fix)) if text]
+    # Without the line, so that a finding keeps its identity when the file around it changes.
+    identity = ascii((finding.rule, finding.component, finding.destination, finding.location and finding.location.file))
+    seen[identity] += 1
+    return {
+        "ruleId": finding.rule,
+        "ruleIndex": slugs.index(finding.rule),
+        "level": _LEVELS[finding.severity],
+        "message": _message(*lines),
+        "locations": [_location(finding.location, finding.component)],
+        "partialFingerprints": {
+            "outroute/v1": f"{hashlib.sha256(identity.encode()).hexdigest()[:32]}:{seen[identity]}"
+        },
+        "properties": {"component": finding.component, "destination": finding.destination},
+    }
+
+
+def _message(*lines: str) -> Json:
+    """In SARIF, `[text](target)` is a link. A name from the cluster must not become one."""
+    return {"text": "\n".join(printable(line).replace("](", "\\](") for line in lines)}
+
+
+def _location(location: Location | None, component: str) -> Json:
+    name = f"{location.subject} {dotted(location.path)}".strip() if location else ""
+    place: Json = {"logicalLocations": [{"fullyQualifiedName": printable(name or component)}]}
+    # Standard input and a live cluster are shown in angle brackets, and are no files.
+    if location and not location.file.startswith("<"):
+        region = {"region": {"startLine": line}} if (line := location.line) else {}
+        place["physicalLocation"] = {"artifactLocation": {"uri": _uri(Path(location.file))}, **region}
+    return place
+
+
+def _uri(path: Path) -> str:
+    """Relative to the current folder where it can be, since that is how a repository's files are matched."""
+    if path.is_absolute() and not path.is_relative_to(Path.cwd()):
+        return path.as_uri()
+    return quote((path.relative_to(Path.cwd()) if path.is_absolute() else path).as_posix(), errors="surrogateescape")
