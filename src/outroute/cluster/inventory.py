@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from outroute.cluster.cloud import learn_cloud_api
 from outroute.cluster.discovery import learn_from_manifest
 from outroute.cluster.discovery.flags import learn_from_workload
 from outroute.cluster.discovery.node_files import learn_from_tree
@@ -51,4 +52,5 @@ def take_inventory(
         inventory.workloads += {id(p.workload): p.workload for p in processes if p.workload}.values()
     for workload in inventory.workloads:
         learn_from_workload(inventory.facts, workload)
+    learn_cloud_api(inventory)
     return inventory

@@ -139,8 +139,11 @@ def _host_name(host_facts: Sequence[Manifest], provisioning: Sequence[Manifest],
         return telling or next(filter(None, own_names), HOST)
     # One kops or kubeadm description goes with the objects beside it, unless they say that they are another's.
     groups = {manifest.group for manifest in provisioning}
-    is_other = any(group.endswith(_CLUSTER_API) for group in groups) or (stored and "kops.k8s.io" in groups)
-    is_other = is_other or (telling and names != [_KUBEADM_DEFAULT_NAME])
+    is_other = (
+        any(group.endswith(_CLUSTER_API) for group in groups)
+        or (stored and "kops.k8s.io" in groups)
+        or (telling and names != [_KUBEADM_DEFAULT_NAME])
+    )
     return names[0] if len(names) == 1 and not is_other else HOST
 
 

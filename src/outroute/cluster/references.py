@@ -45,9 +45,11 @@ def _add_workload(found: SecretReferences, workload: Workload) -> None:
                 (found.wanted if _ABOUT_PROXY.search(name) else found.passed_over).add((namespace, name))
     if component and component.cloud:
         for volume in list_at(workload.spec, "volumes"):
-            name = text_at(volume, "secret", "secretName")
-            if name and _CLOUD_CONFIG.search(f"{text_at(volume, 'name')} {name}"):
-                found.wanted.add((namespace, name))
+            for source in (volume, *list_at(volume, "projected", "sources")):
+                name = text_at(source, "secret", "secretName") or text_at(source, "secret", "name")
+                # Not its certificates and keys.
+                if name and _CLOUD_CONFIG.search(f"{text_at(volume, 'name')} {name}"):
+                    found.wanted.add((namespace, name))
         if component.cloud == "azure":
             found.customary.add(("kube-system", "azure-cloud-provider"))
     if component and component.name == "kapp-controller":

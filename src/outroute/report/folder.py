@@ -11,6 +11,8 @@ from outroute.formats.managed_block import has_block, without_block
 from outroute.location import Location
 from outroute.targets.output import HEADER, File
 
+_WITHOUT_HEADER = ("outroute-*.crt", "etc/outroute/relay-*.login")  # Their formats have no comments.
+
 
 def write_folder(folder: Path, files: Sequence[File]) -> list[Path]:
     """Returns the files of an earlier render that are no longer wanted, and were removed."""
@@ -40,7 +42,7 @@ def _is_ours(path: Path) -> bool:
         return False
     text = _text(path)
     is_only_a_block = has_block(text) and without_block(text).strip() in ("", "[main]")
-    return HEADER in text[:256] or is_only_a_block or path.match("outroute-*.crt")
+    return HEADER in text[:256] or is_only_a_block or any(map(path.match, _WITHOUT_HEADER))
 
 
 def _check_free(folder: Path, path: Path, file: File) -> None:

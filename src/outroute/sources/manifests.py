@@ -1,9 +1,13 @@
 """Read manifests from files, folders and standard input."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
+from outroute.cluster.cloud import cloud_config_file
+from outroute.cluster.cloud.search import CONFIG_NAMES
 from outroute.cluster.manifest import manifests_of
 from outroute.cluster.reduction import Reduction
 from outroute.errors import InputError
@@ -12,6 +16,7 @@ from outroute.formats.yaml_documents import stream_documents
 from outroute.sources.files import display_name, read_chunks, why_unreadable
 
 _SUFFIXES = (".yaml", ".yml", ".json")
+_NAMES_A_KIND = re.compile(r"""\bkind["']?\s*:""")
 
 
 def read_manifests(paths: Iterable[str], skipped: list[str]) -> Reduction:
@@ -40,7 +45,12 @@ def read_manifests(paths: Iterable[str], skipped: list[str]) -> Reduction:
 
 def _read_file(path: str) -> Reduction:
     found = Reduction()
-    for manifest in manifests_of(stream_documents(read_chunks(path), display_name(path))):
+    name, chunks = display_name(path), read_chunks(path)
+    start = next(chunks, "")
+    if not _NAMES_A_KIND.search(start) and (config := cloud_config_file(start, name)):
+        found.add(config)
+        return found
+    for manifest in manifests_of(stream_documents(chain([start], chunks), name)):
         found.add(manifest)
     return found
 
@@ -58,5 +68,6 @@ def _files_under(top: str, skipped: list[str]) -> Iterator[str]:
             cure = f"pipe `helm template {folder}` into -f -"
             skipped.append(f"{folder / 'templates'}: holds Helm templates; {cure}")
         for path in (folder / file for file in sorted(files)):
-            if path.suffix.lower() in _SUFFIXES and not path.name.startswith(".") and os.path.isfile(path):  # noqa: PTH113
+            is_wanted = path.suffix.lower() in _SUFFIXES or path.name in CONFIG_NAMES
+            if is_wanted and not path.name.startswith(".") and os.path.isfile(path):  # noqa: PTH113
                 yield str(path)
