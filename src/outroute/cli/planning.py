@@ -1,6 +1,6 @@
 """What the commands that carry out a policy have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache, partial
 
 import click
@@ -33,10 +33,11 @@ def materials_for(policy_file: PolicyFile, inventory: Inventory) -> Materials:
     )
 
 
-def strict_complaints(plan: Plan, sources: Sources) -> list[str]:
-    """What --strict fails on."""
-    complaints = [f"{item.entry} is pending in scope {item.scope}" for item in plan.pending if not item.is_bound_later]
-    unknown = [flow for flow in plan.flows if flow.decision.route == "unknown"]
+def strict_complaints(plan: Plan, sources: Sources, bound_later: Collection[str] = ()) -> list[str]:
+    """What --strict fails on. The target itself fills in the `auto:` words in `bound_later`."""
+    pending = [item for item in plan.pending if not item.is_bound_later and item.word not in bound_later]
+    complaints = [f"{item.entry} is pending in scope {item.scope}" for item in pending]
+    unknown = [flow for flow in plan.flows if flow.decision.route == "unknown" and flow.call.needs not in bound_later]
     complaints += [f"the route of {flow.component} to {flow.call.label} is unknown" for flow in unknown]
     if sources != Sources() and plan.planner.inventory.is_empty:
         complaints.append("the sources hold nothing")

@@ -63,7 +63,7 @@ def command(
     )
     output = TARGETS[target](plan, materials)
     warnings = [finding for finding in plan.findings if finding.severity == "warning"]
-    complaints = strict_complaints(plan, sources) if strict else []
+    complaints = strict_complaints(plan, sources, output.bound_later) if strict else []
     stop_if_refused([*output.findings, *warnings], force=force, complaints=complaints)
     removed = write_folder(out, output.files)
 
@@ -75,7 +75,8 @@ def command(
         click.echo(printable(f"  {step}"))
     for note in (*(f"Removed {path}, which an earlier render wrote." for path in removed), *output.notes):
         say(f"note: {note}")
-    if pending := dict.fromkeys(item.entry for item in plan.pending if not item.is_bound_later):
+    waiting = [item for item in plan.pending if not item.is_bound_later and item.word not in output.bound_later]
+    if pending := dict.fromkeys(item.entry for item in waiting):
         say(f"note: Still pending: {', '.join(pending)}.")
     if not output.files:
         say("note: The policy gives this target nothing to write.")

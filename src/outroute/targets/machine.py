@@ -25,6 +25,11 @@ _BOOTSTRAP_ENV = f"{OWN_DIRECTORY}/bootstrap.env"
 # Commands that do nothing. They mark outroute's own in a list that holds the user's too.
 _BEGIN, _END = ": outroute begin", ": outroute end"
 _UNSET = f"unset {' '.join(COMMON_VARIABLES)}"
+# For a file whose content is encoded, elsewhere, or without a header. Users keep files of their own in the folder.
+_OWN_PATH = re.compile(
+    rf"^{OWN_DIRECTORY}/(?:[\w-]+\.env|relay-[^/]+|with-proxy|first-boot\.sh)$"
+    r"|[/-]outroute(?:\.conf|\.yaml|-\d+\.crt|-\d+\.pem)$|/systemd/system/outroute-(?:relay|login)-"
+)
 _SETS_A_PROXY = re.compile(r"\bexport\b[^\n]*_proxy|(?:\.|source) +/etc/(?:environment|profile)", re.IGNORECASE)
 
 
@@ -71,10 +76,7 @@ def for_flatcar(path: str) -> str:
 
 
 def is_own_file(path: str, content: str) -> bool:
-    own_path = path.startswith(f"{OWN_DIRECTORY}/") or re.search(
-        r"[/-]outroute(?:\.conf|\.yaml|-\d+\.(?:crt|pem))$|/outroute-(?:relay|login)-", path
-    )
-    return bool(own_path) or is_own_text(content)
+    return _OWN_PATH.search(path) is not None or is_own_text(content)
 
 
 def is_own_text(content: str) -> bool:

@@ -21,6 +21,7 @@ def render_openshift(plan: Plan, materials: Materials) -> Output:
     readers = "the Proxy object, which many service accounts can read"
     # OpenShift adds the cluster's own destinations itself, so no fact about them is needed.
     output = Output(findings=plan.refusals(grants, CLUSTER_WORDS) + machine.login_refusals(grants, materials, readers))
+    output.bound_later = CLUSTER_WORDS
     output.notes += machine.unreached_note(plan, grants, "Use `outroute inject` for pods.")
     if not grants or any(not finding.forceable for finding in output.findings):
         return output

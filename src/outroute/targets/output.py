@@ -49,6 +49,7 @@ class Output:
     notes: list[str] = field(default_factory=list)
     # The plan's refusals for what this target writes, and the target's own findings.
     findings: list[Finding] = field(default_factory=list)
+    bound_later: tuple[str, ...] = ()  # The `auto:` words that the platform fills in by itself.
 
 
 Target = Callable[[Plan, Materials], Output]

@@ -158,7 +158,9 @@ class _Editor:
             self.result.secrets.append(
                 partial(bootstrap.bootstrap_secret, self.plan, self.materials, self.cluster, namespace)
             )
-            self._note(f"Machines copy Secret {name} when they are made, so a new password reaches no existing one.")
+            self._note(
+                f"Secret {name} is copied into each new machine's user data; a new password reaches no existing one."
+            )
 
     def _find(self, rule: str, severity: Any, component: str, message: str, fix: str) -> None:
         location = self.manifest.location.at(*self.path)
