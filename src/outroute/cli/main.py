@@ -1,11 +1,18 @@
 """The `outroute` command. Each subcommand lives in a module that is imported only when it runs."""
 
+import sys
 from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from outroute import __version__
+from outroute.cli.last_resort import run_guarded
 from outroute.errors import InputError
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 # The summaries stand here so that `--help` imports no command.
 COMMANDS = {
@@ -23,10 +30,26 @@ COMMANDS = {
     "relay": "Run the routing relay.",
     "operator": "Run the controller and the admission webhook.",
     "schema": "Print the policy's JSON Schema, or its CRD.",
+    "completion": "Print the completion script for bash, zsh or fish.",
 }
 
 
-class _LazyGroup(click.Group):
+class Command(click.Command):
+    """A program's top command, which reports bad input."""
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            for problem in error.problems:
+                click.echo(f"error: {problem}", err=True)
+            ctx.exit(2)
+        except KeyboardInterrupt as interrupt:
+            # Left to click, it would print "Aborted!".
+            raise SystemExit(1) from interrupt
+
+
+class _LazyGroup(Command, click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -40,13 +63,11 @@ class _LazyGroup(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
-    def invoke(self, ctx: click.Context) -> object:
-        try:
-            return super().invoke(ctx)
-        except InputError as error:
-            for problem in error.problems:
-                click.echo(f"error: {problem}", err=True)
-            ctx.exit(2)
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        from click.shell_completion import CompletionItem
+
+        commands = [CompletionItem(name, help=text) for name, text in COMMANDS.items() if name.startswith(incomplete)]
+        return commands + click.Command.shell_complete(self, ctx, incomplete)
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -54,9 +75,20 @@ class _LazyGroup(click.Group):
 def outroute() -> None:
     """Run Kubernetes behind an HTTP proxy, from one policy.
 
-    Exit status: 0 fine, 1 an error finding, 2 bad input or usage.
+    Exit status: 0 fine, 1 an error finding, 2 bad input or usage, 70 a bug in outroute.
     """
 
 
 def main() -> None:
-    outroute()
+    name = "kubectl outroute" if Path(sys.argv[0]).stem == "kubectl-outroute" else "outroute"
+    run_guarded(lambda: outroute(prog_name=name))
+
+
+def kustomize_function() -> None:
+    run_guarded(lambda: import_module("outroute.cli.kustomize").command())
+
+
+def complete_for_kubectl() -> None:
+    from outroute.cli.completion import kubectl_completions
+
+    run_guarded(lambda: click.echo("\n".join(kubectl_completions(outroute, sys.argv[1:]))))

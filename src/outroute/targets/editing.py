@@ -24,6 +24,8 @@ class Edit:
     notes: list[str] = field(default_factory=list)
     # The plan's refusals for the grants that this edit carries out, and the editor's own findings.
     findings: list[Finding] = field(default_factory=list)
+    # Objects that an earlier run added and that are no longer wanted, by kind, namespace and name.
+    dropped: list[tuple[str, str, str]] = field(default_factory=list)
 
 
 Editor = Callable[[Manifest, Plan, Materials], Edit]

@@ -30,6 +30,7 @@ from outroute.targets.pods.sidecar import (
     relay_container,
     relay_volumes,
     sidecar_findings,
+    windows_findings,
 )
 from outroute.targets.pods.support import CA_CONFIG_MAP, support_objects
 from outroute.targets.pods.trust import CA_MOUNT, CA_VOLUME, trust_findings, trust_variables
@@ -44,7 +45,7 @@ def mutate_pod(workload: Workload, planner: Planner, materials: Materials, optio
     """Raises InputError for a pod that is malformed. An error among the findings means: do not use the change."""
     earlier = record_of(workload)
     grant = planner.grant_workload(workload)
-    edit = Edit()
+    edit = Edit(findings=[] if grant else list(windows_findings(workload, planner)))
     if grant is None and earlier is None:
         return edit
     _check_shape(workload)

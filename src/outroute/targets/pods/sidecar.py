@@ -8,7 +8,8 @@ from outroute.cluster.findings import Finding
 from outroute.cluster.workloads import Workload
 from outroute.formats.untyped import dig, text_at
 from outroute.plan.grants import Grant
-from outroute.plan.pod_relays import SIDECAR, uses_host_network
+from outroute.plan.planner import Planner
+from outroute.plan.pod_relays import SIDECAR, runs_on_windows, uses_host_network
 from outroute.targets.editing import Object
 from outroute.targets.pods.support import (
     LOGIN_DIRECTORY,
@@ -36,6 +37,8 @@ def relay_volumes(grant: Grant) -> list[Object]:
 def relay_container(grant: Grant, workload: Workload, image: str, *, has_ca: bool) -> Object:
     address = f"127.0.0.1:{grant.relay_port}"
     arguments = ["relay", f"{POLICY_DIRECTORY}/{POLICY_KEY}", "--scope", grant.scope.name, "--listen", address]
+    # During a rolling update, two pods of one workload may meet on a node.
+    arguments += ["--share-port"] * uses_host_network(workload)
     mounts = [{"name": POLICY_VOLUME, "mountPath": POLICY_DIRECTORY, "readOnly": True}]
     if grant.scope.credentials:
         mounts.append({"name": LOGIN_VOLUME, "mountPath": LOGIN_DIRECTORY, "readOnly": True})
@@ -90,6 +93,16 @@ def sidecar_findings(grant: Grant, workload: Workload, image: str, facts: Facts)
         proxies = (grant.scope.proxies.http, grant.scope.proxies.https)
         if any(proxy and not proxy.server.address for proxy in proxies):
             yield Finding("relay-needs-cluster-dns", "warning", grant.component, message, fix, location=where)
+
+
+def windows_findings(workload: Workload, planner: Planner) -> Iterator[Finding]:
+    scope = runs_on_windows(workload) and planner.scope_of_workload(workload)
+    if scope and scope.relay_port:
+        message = f"It runs on Windows, where the relay does not, so it gets nothing from scope `{scope.name}`."
+        fix = "If it needs the proxy, select it in an earlier scope that has a `noProxy` list in place of the relay."
+        yield Finding(
+            "sidecar-unsupported", "warning", workload.name, message, fix, location=workload.manifest.location
+        )
 
 
 def _uses_cluster_dns(workload: Workload) -> bool:

@@ -33,15 +33,20 @@ _CURES = {
 }
 
 
+def _family(grant: Grant) -> str:
+    """`curl` for curl-8, `requests` for python-requests."""
+    return grant.client.id.removeprefix("python-").partition("-")[0]
+
+
 def trust_variables(grant: Grant, workload: Workload) -> dict[str, str]:
     if workload.is_static or runs_on_windows(workload):
         return {}
-    return _VARIABLES.get(grant.client.id.partition("-")[0], {})
+    return _VARIABLES.get(_family(grant), {})
 
 
 def trust_findings(grant: Grant, workload: Workload) -> Iterator[Finding]:
     severity: Severity = "warning"
-    client = grant.client.id
+    client = _family(grant)
     if workload.is_static:
         paths = (text_at(volume, "hostPath", "path") for volume in list_at(workload.spec, "volumes"))
         severity = "info" if any(path.startswith(("/etc/ssl", "/etc/pki")) for path in paths) else "warning"

@@ -1,0 +1,10 @@
+# A post-renderer for Helm 4. It runs the `outroute` that is on PATH; docs/inject.md shows its use.
+apiVersion: v1
+type: postrenderer/v1
+name: outroute
+version: 1.0.0
+runtime: subprocess
+runtimeConfig:
+  platformCommand:
+    - command: outroute
+      args: [inject]
