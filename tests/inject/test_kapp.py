@@ -34,6 +34,7 @@ def test_a_secret_is_made_and_the_pod_is_left_alone(work):
     assert output.startswith(text) and secret["metadata"]["namespace"] == "tools"
     assert entries(secret) == {"httpsProxy": PROXY, "noProxy": f"{API_NAMES},.corp.example,{TOKEN}"}
     assert not findings(work.json("audit", "-f", work.write("out.yaml", output)))
+    assert injected(work, work.policy("containerd"), output).stdout == text
 
 
 @pytest.mark.parametrize(

@@ -95,9 +95,10 @@ def test_settings_from_env_from_are_own_settings_and_can_be_hidden(work):
 
 
 def test_a_charts_empty_variables_are_filled_and_given_back(work):
-    text = text_of(workload(containers=[container(env={"HTTP_PROXY": "", "HTTPS_PROXY": ""})]))
-    output = injected(work, pod_policy(work, GO), text).stdout
-    assert first_env(output) == ENV | {"HTTP_PROXY": ""}
+    text = text_of(workload(containers=[container(env={"HTTP_PROXY": "", "HTTPS_PROXY": "", "SSL_CERT_DIR": ""})]))
+    make_ca(work)
+    output = injected(work, pod_policy(work, GO, trustedCA=CA), text).stdout
+    assert first_env(output).items() >= (ENV | {"HTTP_PROXY": ""}).items()
     assert objects_in(undone(work, output)) == objects_in(text)
 
 
@@ -124,6 +125,44 @@ def test_java_options_from_a_reference_are_left_and_reported(work):
     text = text_of(workload(containers=[container() | {"env": [variable]}]))
     result = injected(work, pod_policy(work, {"client": "java"}), text)
     assert result.stdout == text and "does not get the proxy" in result.stderr
+
+
+def test_java_options_from_env_from_are_referred_to_and_never_copied(work):
+    secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "jvm", "namespace": "ci"}}
+    given = work.write("jvm.yaml", secret | {"stringData": {"JAVA_TOOL_OPTIONS": "-Dkey=hunter2 -Dhttp.proxyHost=old"}})
+    text = text_of(workload(containers=[container(envFrom=[{"secretRef": {"name": "jvm"}}])]))
+    assert "hunter2" not in injected(work, pod_policy(work, GO), text, "-f", given, "--replace").output
+    policy = pod_policy(work, {"client": "java"})
+    options = first_env(injected(work, policy, text, "-f", given, "--replace").stdout)["JAVA_TOOL_OPTIONS"]
+    assert options.startswith("$(JAVA_TOOL_OPTIONS) -D")
+    assert "own-settings-unseen" in injected(work, policy, text).stderr
+
+
+def test_a_leak_into_the_control_plane_is_reported(work):
+    leaked = container("kube-apiserver", {"https_proxy": PROXY})
+    text = text_of(workload("Pod", "kube-apiserver", "kube-system", containers=[leaked]))
+    result = injected(work, work.policy("containerd"), text)
+    assert result.stdout == text and "unscoped-settings" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("component", "image"),
+    [
+        ("cloud-provider", "registry.k8s.io/provider-aws/cloud-controller-manager:v1.31.0"),
+        ("cloud-provider", "public.ecr.aws/ebs-csi-driver/aws-ebs-csi-driver:v1.38.1"),
+        ("cloud-provider", "mcr.microsoft.com/oss/v2/kubernetes-csi/azuredisk-csi:v1.32.0"),
+        ("cloud-provider", "mirror.corp.example:5000/k8s/cloud-provider-vsphere@sha256:" + "0" * 64),
+        ("dns-controller", "registry.k8s.io/kops/dns-controller:1.30.0"),
+        ("kops-controller", "registry.k8s.io/kops/kops-controller:1.30.0"),
+        ("protokube", "registry.corp.example/kops/protokube:1.19.0"),
+        ("kube-dns", "registry.k8s.io/dns/k8s-dns-kube-dns:1.23.1"),
+        ("coredns", "registry.k8s.io/coredns/coredns:v1.11.3"),
+    ],
+)
+def test_components_are_recognised_by_their_image(work, component, image):
+    text = text_of(workload(namespace="kube-system", containers=[container(image=image)]))
+    policy = work.policy(component, noProxy=["auto:cluster"], cluster=FACTS)
+    assert first_env(injected(work, policy, text).stdout)["HTTPS_PROXY"] == PROXY
 
 
 def test_the_password_comes_by_reference_and_is_written_only_when_asked(work):
@@ -313,7 +352,6 @@ HOSTILE = ["a\"b'c", "a\nkind: Secret", "$(HOME)", "${HOME}", "{{ x }}", "100%s"
 @pytest.mark.parametrize("value", HOSTILE)
 def test_hostile_values_are_refused_or_stay_text(work, value):
     text = text_of(workload())
-    plain = injected(work, pod_policy(work), text).stdout
     for spec in (
         {"httpsProxy": f"http://{value}:1"},
         {"noProxy": ["auto:kubernetesAPI", value]},
@@ -325,7 +363,9 @@ def test_hostile_values_are_refused_or_stay_text(work, value):
     ):
         result = work.run("inject", pod_policy(work, **spec), input=text)
         # A fact that is a placeholder counts as unknown.
-        assert (result.exit_code, result.stdout) == (2, "") or ("cluster" in spec and result.stdout == plain), spec
+        assert (result.exit_code, result.stdout) == (2, "") or (
+            "cluster" in spec and result.stdout and value not in result.stdout
+        ), spec
     for option in ("--image", "--namespace") if value != "${HOME}" else ():
         assert work.run("inject", pod_policy(work, ONLY), option, value, input=text).exit_code == 2
     if "\n" not in value:

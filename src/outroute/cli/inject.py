@@ -19,7 +19,7 @@ from outroute.report.private_file import check_destination, write_file
 from outroute.sources.files import STANDARD_INPUT, display_name, read_text
 from outroute.sources.inventory import Sources, read_inventory
 from outroute.sources.policy_file import PolicyFile, read_policy
-from outroute.targets.inject import Injection, inject
+from outroute.targets.inject import NAMESPACE_RULE, Injection, inject
 from outroute.targets.manifest_stream import ManifestStream
 from outroute.targets.output import HEADER, PRIVATE
 from outroute.targets.pods import PodOptions
@@ -77,8 +77,6 @@ def command(policy_path: str, sources: Sources, embed_credentials: bool, **given
         raise InputError("standard input carries the manifests; give the policy as a file")
     if embed_credentials:
         say("note: Unlike render, inject never embeds the password: it goes to --secrets-out, and is referred to.")
-    # Helm tells its plugins the release's namespace.
-    given["namespace"] = given["namespace"] or os.environ.get("HELM_NAMESPACE", "")
     choices = Choices(**given)
     policy_file = read_policy(policy_path)
     run_inject(policy_file, read_standard_input(), sources, choices)
@@ -110,6 +108,8 @@ def run_inject(policy_file: PolicyFile, text: str, sources: Sources, choices: Ch
 
     complaints = strict_complaints(plan, sources, bound_at_first_boot(stream.manifests)) if choices.strict else []
     complaints += ["standard input holds no object"] * (choices.strict and not stream.manifests)
+    if choices.strict:
+        complaints += [f"{f.component} names no namespace" for f in result.findings if f.rule == NAMESPACE_RULE]
     warnings = [finding for finding in plan.findings if finding.severity == "warning"]
     stop_if_refused([*result.findings, *warnings], force=choices.force, complaints=complaints)
     edited, rewritten = stream.edited(result.changes, result.added)

@@ -6,7 +6,8 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
@@ -32,12 +33,21 @@ def run_guarded(run: Callable[[], object]) -> None:
         _end(error)
 
 
+@contextmanager
+def past_click() -> Iterator[None]:
+    """click would print "Aborted!" for Ctrl-C, and hide which of the two ended the command."""
+    try:
+        yield
+    except (BrokenPipeError, KeyboardInterrupt) as error:
+        raise SystemExit(1) from error
+
+
 def _end(error: BaseException) -> NoReturn:
-    # click and rich both turn a closed pipe into status 1, which would read as a finding.
+    # rich too turns a closed pipe into status 1, which would read as a finding.
     cause = error.__context__ if isinstance(error, SystemExit) and error.code == 1 else error
     if isinstance(cause, BrokenPipeError):
         _die_of(signal.SIGPIPE)
-    if isinstance(cause, KeyboardInterrupt) or isinstance(cause and cause.__cause__, KeyboardInterrupt):
+    if isinstance(cause, KeyboardInterrupt):
         _die_of(signal.SIGINT)
     if isinstance(error, SystemExit):
         raise error

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from outroute import __version__
-from outroute.cli.last_resort import run_guarded
+from outroute.cli.last_resort import past_click, run_guarded
 from outroute.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,16 +37,18 @@ COMMANDS = {
 class Command(click.Command):
     """A program's top command, which reports bad input."""
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with past_click():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> object:
         try:
-            return super().invoke(ctx)
+            with past_click():
+                return super().invoke(ctx)
         except InputError as error:
             for problem in error.problems:
                 click.echo(f"error: {problem}", err=True)
             ctx.exit(2)
-        except KeyboardInterrupt as interrupt:
-            # Left to click, it would print "Aborted!".
-            raise SystemExit(1) from interrupt
 
 
 class _LazyGroup(Command, click.Group):

@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from outroute.cluster.effective.containers import container_settings
 from outroute.cluster.findings import Finding
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.workloads import Workload
 from outroute.formats.untyped import mapping_at, text_at
 from outroute.location import Location
 from outroute.plan.model import Plan
+from outroute.routing.variables import names_a_proxy
 from outroute.targets import kapp
 from outroute.targets.editing import Edit, Object
 from outroute.targets.output import Materials
@@ -17,6 +19,7 @@ from outroute.targets.pods import PodOptions, is_support_object, mutate_pod, sup
 from outroute.targets.provisioners import EDITORS
 
 Identity = tuple[str, str, str]
+NAMESPACE_RULE = "namespace-assumed"
 _HELM_HOOK = "helm.sh/hook"
 
 
@@ -79,6 +82,8 @@ def _edits(
         edit.dropped += [item for item in references if item in support and item[0] == "ConfigMap"]
         if edit.added and not support_apart:
             edit.findings += _hook_findings(workload)
+        if workload.is_static and workload.component and workload.name not in plan.grants and not edit.changed:
+            edit.findings += _leak_findings(workload)
         yield workload.manifest, edit
     names = {workload.name for workload in workloads}
     yield from _kapp_edits(manifests, workloads, plan, materials)
@@ -87,7 +92,17 @@ def _edits(
             yield manifest, editor(manifest, plan, materials)
     if workloads:
         written = [grant for name, grant in plan.grants.items() if name in names]
-        yield workloads[0].manifest, Edit(findings=plan.refusals(written))
+        yield workloads[0].manifest, Edit(findings=[*plan.refusals(written), *_namespace_findings(workloads, plan)])
+
+
+def _namespace_findings(workloads: list[Workload], plan: Plan) -> Iterator[Finding]:
+    """Charts seldom state a namespace, and Helm does not tell a post-renderer the release's."""
+    stated = (scope.stated.workloads for scope in plan.planner.scopes)
+    bare = next((w for w in workloads if not text_at(w.manifest.data, "metadata", "namespace")), None)
+    if bare and any(pods and set(pods.namespaces) - {"default"} for pods in stated):
+        message = "It names no namespace, so it is judged as if it were in `default`."
+        fix = "Say where it will be applied, with --namespace."
+        yield Finding(NAMESPACE_RULE, "warning", bare.name, message, fix, location=bare.manifest.location)
 
 
 def _kapp_edits(
@@ -113,6 +128,16 @@ def _kapp_edits(
         if grant.relay_port and not any(workload.name == kapp.COMPONENT for workload in workloads):
             edit.notes.append("kapp-controller now points at a relay sidecar: pipe its Deployment through too.")
     yield anchor, edit
+
+
+def _leak_findings(workload: Workload) -> Iterator[Finding]:
+    """The plan counts on these being taken out, which is the work of other targets."""
+    for container in workload.containers:
+        settings = container_settings(container, workload.manifest.namespace, {})
+        if names_a_proxy({name: setting.value for name, setting in settings.items()}):
+            message = "It is in no scope, but has proxy settings, which inject leaves in place."
+            fix = "Take them out with `outroute apply` on its node."
+            yield Finding("unscoped-settings", "warning", workload.name, message, fix, location=container.location)
 
 
 def _hook_findings(workload: Workload) -> Iterator[Finding]:

@@ -21,6 +21,7 @@ from outroute.targets.pods.support import to_base64
 
 COMPONENT, CONFIG_NAME = "kapp-controller", "kapp-controller-config"
 OWNED_ANNOTATION = "outroute.dev/injected-keys"
+_CREATED_ANNOTATION = "outroute.dev/created"
 API_TOKEN = "KAPPCTRL_KUBERNETES_SERVICE_HOST"
 _TOKEN_SINCE = (0, 30)
 _VERSION_ANNOTATION = "kapp-controller.carvel.dev/version"
@@ -55,7 +56,7 @@ def edit_kapp_config(config: Manifest | None, planner: Planner, materials: Mater
     """
     grant, controller = kapp_grant(planner), kapp_controller(planner)
     if grant is None:
-        return Edit(_changed(config, {}, ()) if config and _owned_keys(config) else None)
+        return _withdrawn(config) if config and _owned_keys(config) else Edit()
     if _knows_token(controller):
         words = [API_TOKEN if word in _api_words(grant, planner) else word for word in grant.words]
     else:
@@ -73,6 +74,14 @@ def edit_kapp_config(config: Manifest | None, planner: Planner, materials: Mater
     else:
         edit.added.append(_configured(_new_secret(namespace, {}), grant.env(), certificates))
     return edit
+
+
+def _withdrawn(config: Manifest) -> Edit:
+    """An empty Secret would hide a ConfigMap, so one that outroute made goes with its last key."""
+    changed = _configured(config, {}, ())
+    is_ours = _CREATED_ANNOTATION in mapping_at(changed, "metadata", "annotations")
+    is_empty = not replace(config, data=changed).entries()
+    return Edit(changed, dropped=[(config.kind, config.namespace, config.name)] * (is_ours and is_empty))
 
 
 def _api_words(grant: Grant, planner: Planner) -> set[str]:
@@ -120,7 +129,8 @@ def _owned_keys(config: Manifest) -> list[str]:
 
 
 def _new_secret(namespace: str, entries: dict[str, str]) -> Manifest:
-    data = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": CONFIG_NAME, "namespace": namespace}}
+    metadata = {"name": CONFIG_NAME, "namespace": namespace, "annotations": {_CREATED_ANNOTATION: "true"}}
+    data = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata}
     return Manifest(with_value(data, "stringData", entries), Location(CONFIG_NAME))
 
 

@@ -18,6 +18,10 @@ def own_settings_findings(grant: Grant, container: Container, outcome: Outcome, 
         message = f"{who} sets {name} in a way that cannot be added to, so it does not get the {lacks}."
         fix = f"Remove {name}, or add the {lacks} to it yourself."
         yield Finding(rule, "warning", grant.component, message, fix, location=container.location)
+    if outcome.unseen and JAVA_VARIABLE in outcome.claim.added:
+        message = f"{who} takes variables from {outcome.unseen[0]}. Any {JAVA_VARIABLE} in there is now hidden."
+        fix = "Give that object with -f, and its options are kept."
+        yield Finding("own-settings-unseen", "warning", grant.component, message, fix, location=container.location)
     env = {name: setting.value for name, setting in outcome.own.items()}
     if not env or env == grant.env():
         return

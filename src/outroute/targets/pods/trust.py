@@ -13,10 +13,10 @@ from outroute.targets.pods.support import CA_CONFIG_MAP, CA_DIRECTORY, CA_FILE
 CA_VOLUME: Object = {"name": CA_CONFIG_MAP, "configMap": {"name": CA_CONFIG_MAP}}
 CA_MOUNT: Object = {"name": CA_CONFIG_MAP, "mountPath": CA_DIRECTORY, "readOnly": True}
 DIRECTORIES_VARIABLE = "SSL_CERT_DIR"
-_SYSTEM_DIRECTORIES = ("/etc/ssl/certs", "/etc/pki/tls/certs")
+ALL_DIRECTORIES = f"{CA_DIRECTORY}:/etc/ssl/certs:/etc/pki/tls/certs"
 
 # Go and OpenSSL read these folders as well as their own bundle. SSL_CERT_FILE would replace that bundle.
-_FOLDERS = {DIRECTORIES_VARIABLE: ":".join((CA_DIRECTORY, *_SYSTEM_DIRECTORIES))}
+_FOLDERS = {DIRECTORIES_VARIABLE: ALL_DIRECTORIES}
 _NODE = {"NODE_EXTRA_CA_CERTS": CA_FILE}
 _VARIABLES = {
     **dict.fromkeys(("go", "curl", "urllib", "aiohttp", "ruby"), _FOLDERS),

@@ -15,7 +15,7 @@ from outroute.targets.editing import Object
 from outroute.targets.pods.named_lists import with_items
 from outroute.targets.pods.record import Claim
 from outroute.targets.pods.support import CA_DIRECTORY, secret_name, url_key
-from outroute.targets.pods.trust import DIRECTORIES_VARIABLE
+from outroute.targets.pods.trust import ALL_DIRECTORIES, DIRECTORIES_VARIABLE
 
 JAVA_VARIABLE = "JAVA_TOOL_OPTIONS"
 _JAVA_VARIABLES = (JAVA_VARIABLE, "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "JAVA_OPTS")
@@ -30,6 +30,7 @@ class Outcome:
     # Its own proxy settings. If there are any, and they are not replaced, it gets none of outroute's.
     own: dict[str, Setting] = field(default_factory=dict)
     unmergeable: list[str] = field(default_factory=list)  # Wanted variables that it sets in a way that must stay.
+    unseen: list[str] = field(default_factory=list)  # What its `envFrom` names and the sources lack.
 
 
 def grant_variables(grant: Grant) -> list[Object]:
@@ -63,7 +64,9 @@ def without_claim(container: Object, claim: Claim) -> Object:
 def _own_part(name: str, value: str) -> str:
     if name in _JAVA_VARIABLES:
         return without_proxy_options(value)
-    return value.removesuffix(f":{CA_DIRECTORY}") if name == DIRECTORIES_VARIABLE and ":" in value else ""
+    if name == DIRECTORIES_VARIABLE and value != ALL_DIRECTORIES:
+        return ":".join(folder for folder in value.split(":") if folder != CA_DIRECTORY)
+    return ""
 
 
 def with_variables(
@@ -77,48 +80,59 @@ def with_variables(
     replaces: bool,
 ) -> Outcome:
     """`wanted` are the proxy's variables, and `trust` those that add the CA."""
-    bare = without_claim(container.data, earlier)
-    written = {text_at(variable, "name"): variable for variable in list_at(bare, "env")}
-    settings = container_settings(replace(container, data=bare), namespace, store)
+    bare = replace(container, data=without_claim(container.data, earlier))
+    written = {text_at(variable, "name"): variable for variable in list_at(bare.data, "env")}
+    settings = _settings(bare, namespace, store)
     names = {variable["name"] for variable in wanted}
     own = {name: setting for name, setting in settings.items() if _is_proxy_setting(name, setting.value, names)}
-    # What an earlier run was allowed to hide stays hidden.
+    # What `envFrom` brings, and an earlier run was allowed to hide, stays hidden.
     unsettled = {name: setting for name, setting in own.items() if name in written or name not in earlier.added}
+    outcome = Outcome(bare.data, own=unsettled, unseen=_unseen_sources(container, namespace, store))
     if unsettled and not replaces:
-        return Outcome(bare, own=unsettled)
+        return outcome
 
-    outcome = Outcome(bare, own=unsettled)
-    variables = []
+    variables: dict[str, Object] = {}
     for variable in (*wanted, *({"name": name, "value": value} for name, value in trust.items())):
         name = variable["name"]
-        is_joined = name in settings and settings[name].value != "" and (name in trust or name == JAVA_VARIABLE)
-        if not is_joined:
-            variables.append(variable)
+        if name not in settings or settings[name].value == "" or not (name in trust or name == JAVA_VARIABLE):
+            variables[name] = variable
         elif joined := _joined(name, variable["value"], written.get(name)):
-            variables.append({"name": name, "value": joined})
+            variables[name] = {"name": name, "value": joined}
         else:
             outcome.unmergeable.append(name)
-    dropped = set()
     for name in sorted(own.keys() - names):
-        if name in _JAVA_VARIABLES:
-            rest = without_proxy_options(text_at(written.get(name), "value") or settings[name].value or "")
-            variables.append({"name": name, "value": rest})
-        elif name in written and not _comes_from_env_from(name, container, namespace, store):
-            dropped.add(name)
-        else:
-            variables.append({"name": name, "value": ""})  # The only way to hide what `envFrom` brings.
-    is_merged = {
-        name: name in written and (name not in own or name in _JAVA_VARIABLES) and "valueFrom" not in variable
-        for variable in variables
-        for name in [variable["name"]]
-    }
-    outcome.claim = Claim(
-        tuple(name for name, merged in is_merged.items() if not merged),
-        tuple(name for name, merged in is_merged.items() if merged),
-    )
-    left = Claim(*(tuple(name for name in part if name not in is_merged) for part in (earlier.added, earlier.merged)))
-    outcome.data = with_items(without_claim(container.data, left), "env", variables, dropped)
+        if name not in _JAVA_VARIABLES:
+            # An empty value is the only way to hide what `envFrom` brings.
+            hides = _comes_from_env_from(name, container, namespace, store)
+            variables |= {name: {"name": name, "value": ""}} if hides else {}
+        elif literal := text_at(written.get(name), "value"):
+            variables[name] = {"name": name, "value": without_proxy_options(literal)}
+    dropped = own.keys() - set(_JAVA_VARIABLES)
+    merged = [name for name in variables if name in written.keys() - dropped and "value" in variables[name]]
+    outcome.claim = Claim(tuple(name for name in variables if name not in merged), tuple(merged))
+    # What is still wanted changes where it stands, since later variables may refer to it.
+    outdated = Claim(*(tuple(set(part) - variables.keys()) for part in (earlier.added, earlier.merged)))
+    outcome.data = with_items(without_claim(container.data, outdated), "env", list(variables.values()), dropped)
     return outcome
+
+
+def _settings(container: Container, namespace: str, store: Store) -> dict[str, Setting]:
+    """A reference counts as set even while it yields nothing, since what it points at may change."""
+    settings = container_settings(container, namespace, store)
+    for index, variable in enumerate(list_at(container.data, "env")):
+        name = variable["name"]
+        if variable.get("valueFrom") and not (name in settings and settings[name].value):
+            settings[name] = Setting(None, container.location.at("env", index))
+    return settings
+
+
+def _unseen_sources(container: Container, namespace: str, store: Store) -> list[str]:
+    return [
+        f"{kind} {name}"
+        for source in list_at(container.data, "envFrom")
+        for kind, key in (("ConfigMap", "configMapRef"), ("Secret", "secretRef"))
+        if (name := text_at(source, key, "name")) and (kind, namespace, name) not in store
+    ]
 
 
 def _is_proxy_setting(name: str, value: str | None, wanted: set[str]) -> bool:
@@ -134,7 +148,7 @@ def _comes_from_env_from(name: str, container: Container, namespace: str, store:
 
 def _joined(name: str, ours: str, written: Object | None) -> str | None:
     """Both values as one, if the variable takes a list and the container's own can be reached."""
-    if written and "valueFrom" in written:
+    if written and written.get("valueFrom"):
         return None
     theirs = str(written["value"]) if written else f"$({name})"
     if name == JAVA_VARIABLE:

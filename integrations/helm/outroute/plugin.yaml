@@ -6,5 +6,7 @@ version: 1.0.0
 runtime: subprocess
 runtimeConfig:
   platformCommand:
-    - command: outroute
+    - os: windows
+      command: outroute
       args: [inject]
+    - command: ${HELM_PLUGIN_DIR}/post-render

@@ -1,0 +1,3 @@
+namespace: ci
+resources: [runner.yaml]
+transformers: [policy.yaml]
