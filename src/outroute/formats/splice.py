@@ -1,6 +1,7 @@
 """Change the documents of a YAML or JSON text, and leave every other character as it is."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,6 +12,8 @@ from outroute.formats.splice_patches import Patch, Patcher, line_end, same
 from outroute.formats.splice_style import Style, column, style_of
 from outroute.formats.yaml_documents import load_documents
 from outroute.location import Location
+
+_JSON_OPENING = re.compile(r"\s*(?=[{\[])")
 
 
 @dataclass(frozen=True)
@@ -57,15 +60,13 @@ def splice(text: str, values: Sequence[Any], added: Sequence[Any] = (), *, file:
 
 def is_json_text(text: str) -> bool:
     """One JSON object or list, or several in a row."""
-    decoder, rest = json.JSONDecoder(), text.strip()
+    decoder, position = json.JSONDecoder(), 0
     try:
-        while rest[:1] in ("{", "["):
-            rest = rest[decoder.raw_decode(rest)[1] :].lstrip()
-            if not rest:
-                return True
+        while opening := _JSON_OPENING.match(text, position):
+            position = decoder.raw_decode(text, opening.end())[1]
     except (ValueError, RecursionError):
-        pass
-    return False
+        return False
+    return position > 0 and not text[position:].strip()
 
 
 def _spliced(

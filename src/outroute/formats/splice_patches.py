@@ -210,4 +210,8 @@ def _item_steps(node: Node, value: list[Any]) -> Iterator[_Step]:
 def _identity(item: Any) -> tuple[str, ...]:
     """What tells that an item of the new list is one of the old, changed or not."""
     named = (text_at(item, "name"), text_at(item, "path"), text_at(item, "metadata", "name"))
-    return (*named, text_at(item, "kind")) if any(named) else (json.dumps(item, sort_keys=True),)
+    return (
+        (*named, text_at(item, "kind"), text_at(item, "metadata", "namespace"))
+        if any(named)
+        else (json.dumps(item, sort_keys=True),)
+    )

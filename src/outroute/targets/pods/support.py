@@ -1,7 +1,7 @@
 """The Secret and ConfigMaps that a scope's pods refer to, one set in each namespace."""
 
 import base64
-from functools import partial
+from functools import lru_cache, partial
 
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.workloads import Workload
@@ -19,6 +19,7 @@ CA_CONFIG_MAP, CA_DIRECTORY, CA_KEY = "outroute-trusted-ca", "/etc/outroute/ca",
 POLICY_DIRECTORY, POLICY_KEY = "/etc/outroute/policy", "policy.yaml"
 LOGIN_DIRECTORY, LOGIN_KEY = "/etc/outroute/login", "login"
 CA_FILE = f"{CA_DIRECTORY}/{CA_KEY}"
+_CONFIG_MAP_LIMIT = 2**20
 
 
 def secret_name(scope: ResolvedScope) -> str:
@@ -47,19 +48,30 @@ def support_objects(scope: ResolvedScope, namespace: str, materials: Materials) 
 
 
 def ca_config_map(namespace: str, materials: Materials) -> Object:
-    certificates = materials.read_certificates()
+    files = _ca_files(tuple(materials.read_certificates()))
+    return _object("ConfigMap", namespace, CA_CONFIG_MAP, "trusted-ca") | {"data": dict(files)}
+
+
+@lru_cache(maxsize=2)
+def _ca_files(certificates: tuple[str, ...]) -> dict[str, str]:
     try:
         files = {CA_KEY: "".join(certificates)} | hashed_files(certificates)
     except ValueError as error:
         raise InputError(f"the policy's trustedCA {error}") from None
-    return _object("ConfigMap", namespace, CA_CONFIG_MAP, "trusted-ca") | {"data": files}
+    if sum(map(len, files.values())) > _CONFIG_MAP_LIMIT:
+        raise InputError("the policy's trustedCA is too large for a ConfigMap; give only the proxy's own CA")
+    return files
 
 
 def relay_config_map(scope: ResolvedScope, namespace: str, materials: Materials) -> Object:
-    ca_file = CA_FILE if materials.read_certificates() else None
-    policy = relay_policy(scope, login_file=f"{LOGIN_DIRECTORY}/{LOGIN_KEY}", ca_file=ca_file)
-    data = {POLICY_KEY: dump_documents(policy)}
+    data = {POLICY_KEY: _relay_policy_text(scope, CA_FILE if materials.read_certificates() else None)}
     return _object("ConfigMap", namespace, relay_config_name(scope), "relay-policy") | {"data": data}
+
+
+@lru_cache(maxsize=16)
+def _relay_policy_text(scope: ResolvedScope, ca_file: str | None) -> str:
+    """Writing YAML would take most of the webhook's time."""
+    return dump_documents(relay_policy(scope, login_file=f"{LOGIN_DIRECTORY}/{LOGIN_KEY}", ca_file=ca_file))
 
 
 def login_secret(scope: ResolvedScope, namespace: str, materials: Materials) -> Object:
