@@ -1,0 +1,1 @@
+"""Really try calls. `attempts`, `logins`, `verdicts`, `issuer` and `allow_list` are pure."""

@@ -1,0 +1,53 @@
+"""The proxy and the login with which a flow's component would dial."""
+
+from collections.abc import Callable
+from urllib.parse import unquote
+
+from outroute.cluster.inventory import Inventory
+from outroute.cluster.judge import Flow
+from outroute.cluster.process import Process
+from outroute.errors import InputError
+from outroute.plan.model import Plan
+from outroute.policy.model import Credentials
+from outroute.probe.attempts import Way, proxy_of
+from outroute.redaction import MASK, mask_url
+from outroute.routing.proxies import Login
+
+
+def planned_way(flow: Flow, plan: Plan, read_login: Callable[[Credentials], Login]) -> Way:
+    """A relay's own hop is tried, so the relay need not be running."""
+    grant = plan.grants.get(flow.component)
+    if grant is None and flow.component == "containerd":
+        grant = plan.grants.get(plan.planner.distribution or "")
+    if grant is None:
+        return audited_way(flow, plan.planner.inventory)
+    credentials = grant.scope.credentials
+    try:
+        return Way(proxy_of(flow), read_login(credentials) if credentials else None)
+    except InputError:
+        if credentials and credentials.file:
+            raise
+        return Way(proxy_of(flow), is_login_unseen=True)  # It is in a Secret that was not given.
+
+
+def audited_way(flow: Flow, inventory: Inventory) -> Way:
+    """A login is sent only to the proxy that it was written for."""
+    proxy = proxy_of(flow)
+    shown = flow.decision.proxy or ""
+    own = [process for process in inventory.processes if process.component == flow.component]
+    if "@" not in shown:
+        return Way(proxy, is_login_unseen=any(map(_keeps_login_apart, own)) or "at the relay" in flow.decision.reason)
+    # An embedded containerd has no settings of its own.
+    for process in own or inventory.processes:
+        for value in filter(None, process.env.values()):
+            if "@" in value and mask_url(value).rpartition("://")[2] == shown.rpartition("://")[2]:
+                user, _, password = value.split("://", 1)[-1].rpartition("@")[0].partition(":")
+                if not password.startswith(MASK):
+                    return Way(proxy, Login(unquote(user), unquote(password)))
+    return Way(proxy, is_login_unseen=True)
+
+
+def _keeps_login_apart(process: Process) -> bool:
+    if process.component == "apt" and process.tree:
+        return bool(process.tree.names("/etc/apt/auth.conf.d") or process.tree.read("/etc/apt/auth.conf"))
+    return "proxy_password" in process.settings
