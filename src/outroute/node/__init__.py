@@ -1,0 +1,1 @@
+"""Change a node in place. `change`, `wanted`, `static_pods`, `conflicts`, `effects` and `diff` are pure."""
