@@ -1,0 +1,105 @@
+"""`outroute apply`."""
+
+import contextlib
+from dataclasses import replace
+
+import click
+
+from outroute.cli.node_changes import carry_out, node_options, print_outcome, stop_if_obstacles
+from outroute.cli.options import force_option, policy_argument, say, strict_option
+from outroute.cli.planning import load_plan, materials_for, stop_if_refused, strict_complaints
+from outroute.node.disk import Disk
+from outroute.node.drift import find_changes
+from outroute.node.effects import repointed
+from outroute.node.live import Options
+from outroute.node.operations import Apply
+from outroute.node.state import State
+from outroute.node.wanted import wanted_state
+from outroute.plan.grants import Grant
+from outroute.plan.model import Plan
+from outroute.sources.inventory import Sources
+from outroute.targets.output import Materials
+
+
+@click.command("apply")
+@policy_argument
+@click.option(
+    "-f",
+    "--file",
+    "files",
+    multiple=True,
+    type=click.Path(allow_dash=True),
+    help="Facts that the node's own files lack: a file, a folder or -. Repeatable.",
+)
+@click.option("--cluster", metavar="NAME", help="The cluster to use, where the sources describe several.")
+@node_options
+@click.option("--check", is_flag=True, help="Change nothing, and exit with 1 if the node differs from the plan.")
+@click.option("--no-probe", is_flag=True, help="Do not try a changed proxy before writing.")
+@force_option
+@strict_option
+def command(
+    policy_path: str,
+    files: tuple[str, ...],
+    cluster: str | None,
+    disk: Disk,
+    options: Options,
+    dry_run: bool,
+    output: str,
+    check: bool,
+    no_probe: bool,
+    force: bool,
+    strict: bool,
+) -> None:
+    """Bring this node, or the file tree under --root, to the plan: all of it, or nothing.
+
+    A second run changes nothing, and `outroute rollback` undoes the last one.
+
+    \b
+    Example:
+      sudo outroute apply policy.yaml --dry-run
+      sudo outroute apply policy.yaml --restart
+    """
+    state, writes = State(disk), not (dry_run or check)
+    with state.locked() if writes else contextlib.nullcontext():
+        sources = Sources(files=files, roots=(str(disk.root),), cluster=cluster)
+        policy_file, plan = load_plan(policy_path, sources)
+        materials = replace(materials_for(policy_file, plan.planner.inventory), node=disk.tree)
+        wanted = wanted_state(plan, materials)
+        # What the sources show of a scope that is not on this node is no news here.
+        warnings = [f for f in plan.findings if f.severity == "warning" and f.rule != "scope-matches-nothing"]
+        complaints = strict_complaints(plan, sources) if strict else []
+        stop_if_refused([*wanted.findings, *warnings], force=force, complaints=complaints)
+
+        apply = Apply(disk, state, find_changes(wanted, disk, state.history()), options)
+        if apply.is_resumed:
+            say("note: An earlier run was interrupted. Applying finishes its work, and `outroute rollback` undoes it.")
+        if writes:
+            stop_if_obstacles(apply)
+            if disk.is_live and not no_probe:
+                _try_proxies(repointed(wanted.grants, apply.changes, disk.tree), plan, materials)
+            carry_out(apply)
+
+    outcome = apply.outcome(is_done=writes)
+    outcome.notes += wanted.notes + ([] if writes else apply.obstacles())
+    if pending := dict.fromkeys(f"auto:{word}" for grant in wanted.grants for word in grant.pending):
+        outcome.notes.append(f"Still pending: {', '.join(pending)}.")
+    print_outcome(outcome, output, is_done=writes, with_diff=dry_run)
+    if check and (outcome.changes or outcome.commands or apply.is_resumed):
+        raise click.exceptions.Exit(1)
+
+
+def _try_proxies(grants: list[Grant], plan: Plan, materials: Materials) -> None:
+    if not grants:
+        return
+    from outroute.probe.preflight import preflight_findings
+
+    say(f"trying the proxy of {', '.join(grant.component for grant in grants)}")
+    findings = preflight_findings(grants, plan, materials)
+    if findings:
+        from outroute.report.terminal import make_console, print_findings
+
+        print_findings(make_console(stderr=True), findings)
+        say("")
+    if any(finding.severity == "error" for finding in findings):
+        say("Nothing was done. Mend the errors above, or pass --no-probe.")
+        raise click.exceptions.Exit(1)
