@@ -9,11 +9,10 @@ import click
 from outroute.cli.options import force_option, policy_argument, say, source_options
 from outroute.cli.planning import load_plan, materials_for, stop_if_refused
 from outroute.errors import InputError, suggest
-from outroute.plan.command import command_grant, command_refusals
+from outroute.plan.command import command_environment, command_grant, command_refusals
 from outroute.plan.model import Plan
 from outroute.plan.planner import CLOUD_GROUP, Planner
 from outroute.policy.vocabulary import ALIASES, COMPONENT_NAMES
-from outroute.routing.variables import is_proxy_variable
 from outroute.sources.inventory import Sources, read_inventory
 
 
@@ -26,7 +25,8 @@ from outroute.sources.inventory import Sources, read_inventory
 def command(policy_path: str, component: str, sources: Sources, force: bool, arguments: tuple[str, ...]) -> None:
     """Run a command with exactly one component's proxy settings.
 
-    Every inherited *_proxy variable is cleared first, so a component in no scope gets none.
+    Every inherited *_proxy variable is cleared first, and so are the proxy properties in
+    JAVA_TOOL_OPTIONS, so a component in no scope gets none.
     Without --root, pending entries are resolved from this machine's own files.
 
     \b
@@ -40,11 +40,11 @@ def command(policy_path: str, component: str, sources: Sources, force: bool, arg
     if grant and grant.pending and not sources.roots:
         planner = Planner(policy_file.policy, read_inventory(replace(sources, roots=("/",))), policy_file.location)
         grant = command_grant(planner, component, plan.grants)
-    env = {name: value for name, value in os.environ.items() if not is_proxy_variable(name)}
+    settings = {}
     if grant:
         stop_if_refused(command_refusals(grant, planner.facts), force=force)
-        env |= materials_for(policy_file, planner.inventory).env(grant)
-    _become(arguments, env)
+        settings = materials_for(policy_file, planner.inventory).env(grant)
+    _become(arguments, command_environment(os.environ, settings))
 
 
 def _checked_name(name: str, plan: Plan) -> str:

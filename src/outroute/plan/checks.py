@@ -9,11 +9,10 @@ from outroute.cluster.findings import Finding, Severity
 from outroute.cluster.judge import Flow
 from outroute.formats.etc_environment import OLD_PAM_LINE_LIMIT, PAM_LINE_LIMIT
 from outroute.plan.auto_entries import resolve_entries, settling_field
-from outroute.plan.grants import Grant
+from outroute.plan.gaps import gap_findings
+from outroute.plan.grants import VARIABLE_LIMIT, Grant
+from outroute.plan.pod_relays import uses_host_network
 from outroute.plan.scopes import ResolvedScope
-
-# Linux starts no program with a longer NAME=value (MAX_ARG_STRLEN, with its closing NUL).
-VARIABLE_LIMIT = 131072
 
 _CANNOT_HOLD_A_LOGIN = {
     "shell": "/etc/environment is readable by everyone",
@@ -26,12 +25,13 @@ _CANNOT_HOLD_A_LOGIN = {
 def grant_findings(grant: Grant) -> Iterator[Finding]:
     yield from _login(grant)
     yield from _size(grant)
-    yield from _gaps(grant)
+    yield from gap_findings([grant])
 
 
 def _login(grant: Grant) -> Iterator[Finding]:
     scope = grant.scope
-    on_node = grant.form is not Form.POD
+    # The sidecar of a host-network pod listens on the node's loopback.
+    on_node = grant.form is not Form.POD or bool(grant.workload and uses_host_network(grant.workload))
     share = " and `shareCredentialsWithNode: true`" * on_node
     if grant.credentials and (why := _login_leak(grant)):
         message = f"It cannot be given the proxy's password: {why}."
@@ -61,7 +61,7 @@ def _login_leak(grant: Grant) -> str | None:
 
 
 def _size(grant: Grant) -> Iterator[Finding]:
-    name, value = max(grant.env().items(), key=lambda item: len(item[1]))
+    name, value = max(grant.env().items(), key=lambda item: len(item[1]), default=("", ""))
     size = len(f'{name}="{value}"\n')
     limits: list[tuple[int, Severity, str]] = [(VARIABLE_LIMIT, "error", "Linux starts no program with it")]
     if grant.component == "shell":
@@ -73,23 +73,6 @@ def _size(grant: Grant) -> Iterator[Finding]:
             fix = f"State ranges such as `spec.cluster.nodeCIDRs`, or set `relay: true` on scope `{grant.scope.name}`."
             yield Finding("list-too-long", severity, grant.component, message, fix, location=grant.scope.location)
             return
-
-
-def _gaps(grant: Grant) -> Iterator[Finding]:
-    by_entry = {item.entry.host_text: item for item in grant.scope.component_bypass.resolved}
-    who = "some clients" if grant.client.id == "default" else grant.client.id
-    name_client = "name the `client`, or " * (grant.client.id == "default")
-    fix = f"For exact matching, {name_client}set `relay: true` on scope `{grant.scope.name}`."
-    for gap in grant.gaps:
-        source = by_entry[gap.entry.host_text]
-        if gap.effect == "narrower":
-            rule, effect = "entry-unspellable", f"{gap.what} may still go to the proxy"
-        else:
-            rule, effect = "entry-wider", f"{gap.what} may go direct too"
-        # Known calls are judged one by one, so a derived entry's gap is about calls that nobody has seen.
-        severity: Severity = "info" if source.word or gap.what == "the bare domain" else "warning"
-        message = f"`{gap.entry}` cannot be said exactly to {who}: {effect}."
-        yield Finding(rule, severity, grant.component, message, fix, location=source.origin)
 
 
 def scope_findings(scope: ResolvedScope, component: str, facts: Facts) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ from outroute.cluster.components import Form
 from outroute.cluster.facts import Facts
 from outroute.cluster.findings import Finding
 from outroute.cluster.misroutes import misroute_findings
+from outroute.formats.java_options import merge_java_options, without_proxy_options
 from outroute.plan.checks import grant_findings
 from outroute.plan.cures import cure
 from outroute.plan.flows import grant_flows
@@ -14,6 +15,9 @@ from outroute.plan.grants import Grant, make_grant
 from outroute.plan.model import waiting_findings
 from outroute.plan.planner import Planner
 from outroute.routing.clients import DEFAULT
+from outroute.routing.clients.java import OPTION_VARIABLES, TOOL_OPTIONS
+from outroute.routing.clients.node import OPT_IN
+from outroute.routing.variables import is_proxy_variable
 
 
 def command_grant(planner: Planner, name: str, planned: Mapping[str, Grant]) -> Grant | None:
@@ -26,6 +30,20 @@ def command_grant(planner: Planner, name: str, planned: Mapping[str, Grant]) -> 
     # apt's and dnf's options are no variables, but both read the usual ones.
     client = DEFAULT if grant.form is Form.HOST and name in ("apt", "dnf") else grant.client
     return make_grant(name, scope, Form.COMMAND, client, (fresh or grant).calls, planner.facts)
+
+
+def command_environment(inherited: Mapping[str, str], settings: Mapping[str, str]) -> dict[str, str]:
+    """No inherited proxy setting survives, and Java's other options do."""
+    env = {name: value for name, value in inherited.items() if not is_proxy_variable(name)}
+    # Node's switch stays: it names no proxy, and a program may count on it.
+    env |= {name: value for name, value in inherited.items() if name in OPT_IN}
+    for name in OPTION_VARIABLES:
+        # Java announces even an empty variable, so one that held only proxy options goes.
+        if kept := without_proxy_options(env.pop(name, "")):
+            env[name] = kept
+    for name, value in settings.items():
+        env[name] = merge_java_options(env.get(name, ""), value) if name == TOOL_OPTIONS else value
+    return env
 
 
 def command_refusals(grant: Grant, facts: Facts) -> list[Finding]:

@@ -2,17 +2,34 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 from outroute.cluster.calls.call import SERVICE_HOST, Call
 from outroute.cluster.components import Form
 from outroute.cluster.facts import Facts
 from outroute.cluster.workloads import Workload
+from outroute.formats.etc_environment import OLD_PAM_LINE_LIMIT, PAM_LINE_LIMIT
 from outroute.plan.scopes import ResolvedScope
 from outroute.policy.model import Credentials
 from outroute.routing.clients.client import Client
 from outroute.routing.destination import Destination
+from outroute.routing.entries import parse_entry
 from outroute.routing.proxies import Login, Proxies, Proxy
-from outroute.routing.spelling import Gap, spell
+from outroute.routing.spelling import Gap, Spelling, spell
+
+# Linux starts no program with a longer NAME=value (MAX_ARG_STRLEN, with its closing NUL).
+VARIABLE_LIMIT = 131072
+# The rest is for the variable's name, and for what stands beside the list in it, such as Java's other options.
+_ROOM_IN_A_VARIABLE = VARIABLE_LIMIT - 4096
+_AROUND_A_LINE = len('NO_PROXY=""\n')
+# The sizes that a list should keep to, where there are smaller ones. The first that can be met counts.
+_ROOMS = {
+    "shell": (OLD_PAM_LINE_LIMIT - _AROUND_A_LINE, PAM_LINE_LIMIT - _AROUND_A_LINE),
+    "bootstrap": (1024, _ROOM_IN_A_VARIABLE),  # It goes into user data, of which a cloud may allow only 16 KiB.
+}
+_IPV6_LOOPBACK = parse_entry("::1")
+# Thousands of pods share a few spellings, and a webhook asks for one on every admission.
+_SPELLED: WeakKeyDictionary[ResolvedScope, dict[object, Spelling]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,14 +82,30 @@ def make_grant(
     units: tuple[tuple[str, str], ...] = (),
     workload: Workload | None = None,
 ) -> Grant:
+    if client.without_file and not (form is Form.HOST and component == client.id):
+        client = client.without_file
     known = [each for call in calls if not call.is_example for each in call.destinations] + known_hosts(facts)
-    spelling = spell(scope.component_bypass.entries, client, known)
-    words = spelling.words
-    if form is Form.POD and "kubernetesAPI" in scope.component_bypass.pending:
+    key = (client, _ROOMS.get(component, (_ROOM_IN_A_VARIABLE,)), tuple(dict.fromkeys(known)))
+    spelled = _SPELLED.setdefault(scope, {})
+    if key not in spelled:
+        spelled[key] = _spell(scope, *key)
+    words, gaps = spelled[key].words, spelled[key].gaps
+    if form is Form.POD and "kubernetesAPI" in scope.component_bypass.pending and words != ("*",):
         words += (SERVICE_HOST,)
+    return Grant(component, scope, form, client, tuple(calls), words, gaps, scope.relay_port, units, workload)
+
+
+def _spell(scope: ResolvedScope, client: Client, rooms: Sequence[int], known: Sequence[Destination]) -> Spelling:
+    bypass = scope.component_bypass
+    # Ruby reads `::1` as "ends in .1". That is too high a price for an entry that the user did not write.
+    optional = [] if any(r.entry == _IPV6_LOOPBACK and not r.word for r in bypass.resolved) else [_IPV6_LOOPBACK]
+    for room in rooms:
+        spelling = spell(bypass.entries, client, known, room=room, optional=optional)
+        if spelling.size <= room:
+            break
     # What a relayed component fails to bypass, the relay sends direct.
     gaps = tuple(gap for gap in spelling.gaps if not (scope.relay_port and gap.effect == "narrower"))
-    return Grant(component, scope, form, client, tuple(calls), words, gaps, scope.relay_port, units, workload)
+    return Spelling(spelling.words, gaps)
 
 
 def known_hosts(facts: Facts) -> list[Destination]:

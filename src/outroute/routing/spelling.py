@@ -54,6 +54,7 @@ def spell(
     if everything in entries and client.forms:
         entries = [everything]  # Most clients know a star only as the whole list.
     trials = {entry: best_trial(client, entry, may_widen=entry not in optional) for entry in entries}
+    trials |= _under_a_parent(client, trials)
     hosts = _known_hosts(client, trials, known)
     spelling = _assemble(client, trials, hosts)
     if room is not None and spelling.size > room:
@@ -67,6 +68,17 @@ def _with_rooted_names(entries: Iterable[Entry], known: Sequence[Destination]) -
     entry_set = EntrySet(entries)
     dotted = {entry_set.match(destination) for destination in known if destination.host.endswith(".")}
     return [replace(e, rooted=True) if e.name and e in dotted else e for e in entry_set.entries]
+
+
+def _under_a_parent(client: Client, trials: dict[Entry, Trial]) -> dict[Entry, Trial]:
+    """A name needs no second word for its subdomains where a parent domain has them."""
+    parents = EntrySet(entry for entry, trial in trials.items() if entry.name and not (entry.port or trial.missed))
+    return {
+        entry: replace(best_trial(client, entry, terse=True), missed={})
+        for entry in trials
+        if entry.kind is Kind.DOMAIN and "." in entry.name and not entry.rooted
+        if parents.match(Destination("https", f"_.{entry.name.partition('.')[2]}"))
+    }
 
 
 def _helps(client: Client, trial: Trial, part: Entry) -> bool:

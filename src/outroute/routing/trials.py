@@ -13,7 +13,7 @@ from outroute.routing.clients.client import Client
 from outroute.routing.clients.node import OPT_IN
 from outroute.routing.destination import DEFAULT_PORTS, Destination
 from outroute.routing.entries import Entry, Kind
-from outroute.routing.forms import Form
+from outroute.routing.forms import Form, as_written
 from outroute.routing.proxies import Proxies, Proxy
 
 # Kinds of destination, in words that fit "... may go direct too".
@@ -73,8 +73,9 @@ def _best(client: Client, kind: Kind, shape: str, port: int | None, may_widen: b
     # Opening other ports would be widening by choice, unlike the slack in a client's own matching.
     allowed = [t for t in trials if OTHER_PORTS not in t.extra and (may_widen or not t.extra)] or trials[-1:]
     # On a tie a loopback address is still written, for the programs that this one starts.
-    is_kept = shape == "::1"
-    return min(allowed, key=lambda trial: (_count(trial.missed), _count(trial.extra), (trial.form is None) == is_kept))
+    preferred = (as_written, None) if shape == "::1" else (None,)
+    allowed.sort(key=lambda trial: preferred.index(trial.form) if trial.form in preferred else len(preferred))
+    return min(allowed, key=lambda trial: (_count(trial.missed), _count(trial.extra)))
 
 
 def _count(differences: Differences) -> int:

@@ -2,6 +2,7 @@
 
 import re
 
+from outroute.redaction import mask_text
 from outroute.routing.clients.bypass_list import BypassList, list_parser
 from outroute.routing.clients.client import Client, Env
 from outroute.routing.clients.proxy_url import CONTROL, ProxyUrl, dial, split_url, with_scheme
@@ -24,7 +25,8 @@ def decide(destination: Destination, env: Env, resolved: Address | None) -> Deci
         if value and not (url and url.scheme in DEFAULT_PORTS):
             return failed(variable, "is malformed, so no httpx client can be made")
     if bypass.fatal:
-        return failed(list_variable, "has an entry that makes httpx raise InvalidURL on every request", bypass.fatal)
+        why = f"has `{mask_text(bypass.fatal)}`, which makes httpx raise InvalidURL on every request"
+        return failed(list_variable, why, bypass.fatal)
     variable, value = proxies[destination.scheme]
     if not value and proxies["all"][1]:
         variable, value = proxies["all"]

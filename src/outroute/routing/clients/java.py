@@ -21,12 +21,15 @@ OPTION_VARIABLES = (TOOL_OPTIONS, "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
 _LIST = "http.nonProxyHosts"
 _LOOPBACK = "localhost|127.*|[::1]|0.0.0.0|[::0]"
 
+# By name: the value, and the variable that holds it.
+Properties = dict[str, tuple[str, str]]
+
 
 def decide(destination: Destination, env: Env, resolved: Address | None) -> Decision:
-    properties: dict[str, tuple[str, str]] = {}  # The value, and the variable that holds it.
+    properties: Properties = {}
     for variable in OPTION_VARIABLES:
         try:
-            properties |= _properties(variable, env.get(variable, ""))
+            properties |= read_properties(variable, env.get(variable, ""))
         except ValueError as error:
             return failed(variable, f"{error}, so the JVM does not start")
 
@@ -53,7 +56,8 @@ def decide(destination: Destination, env: Env, resolved: Address | None) -> Deci
 
 
 @lru_cache(maxsize=64)
-def _properties(variable: str, text: str) -> dict[str, tuple[str, str]]:
+def read_properties(variable: str, text: str) -> Properties:
+    """Raises ValueError where the JVM would not start."""
     options = split_options(text)
     # Only the launcher's variable has options that take the next word.
     if variable != "JDK_JAVA_OPTIONS" and not all(option.startswith("-") for option in options):

@@ -139,5 +139,5 @@ def _cleaned(value: str) -> str:
 
 URLLIB = Client("python-urllib", decide_urllib, speaks_tls_to_proxy=False)
 REQUESTS = Client("python-requests", decide_requests)
-AIOHTTP = Client("python-aiohttp", decide_aiohttp)
+AIOHTTP = Client("python-aiohttp", decide_aiohttp, speaks_tls_to_proxy=False)
 BOTOCORE = Client("python-botocore", decide_botocore)

@@ -1,0 +1,97 @@
+"""The models against the real clients. OUTROUTE_CASES=2000 makes a long run, and OUTROUTE_SEED picks other cases."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import outroute
+from outroute.routing.clients import MEASURED
+from tests.differential.cases import PORTS, PROXY_NAME, PROXY_V4, PROXY_V6, make_cases
+from tests.lab.programs import PATH, need, need_namespaces
+
+pytestmark = pytest.mark.lab
+
+HERE = Path(__file__).parent
+SEED = os.environ.get("OUTROUTE_SEED", "1")
+CASES = int(os.environ.get("OUTROUTE_CASES", "50"))
+_CURL = ["-qksS", "--globoff", "URL"]
+_NODE_HTTP = "const url = process.argv[1]; require(url.split(':')[0]).get(url)"
+_JAVA = "/usr/lib/jvm/java-17-openjdk-*/bin"
+
+
+def go_command(folder):
+    env = {"PATH": PATH, "HOME": str(folder), "CGO_ENABLED": "0", "GOTOOLCHAIN": "local", "GOPROXY": "off"}
+    env["GOCACHE"] = str(Path(need("go", "go")).parent.parent / "build-cache")
+    subprocess.run([need("go", "go"), "build", "-o", folder / "get", HERE / "programs/get.go"], env=env, check=True)
+    return [str(folder / "get"), "URL"]
+
+
+def java_command(folder):
+    javac = Path(need(str(next(Path("/").glob(f"{_JAVA[1:]}/javac"), "javac-17"))))
+    subprocess.run([javac, "-d", folder, HERE / "programs/Get.java"], check=True)
+    return [
+        str(javac.with_name("java")),
+        "-XX:TieredStopAtLevel=1",
+        "-XX:+UseSerialGC",
+        "-cp",
+        str(folder),
+        "Get",
+        "URL",
+    ]
+
+
+def apt_command(folder):
+    (folder / "apt.conf").write_text('Dir::Etc::parts "/dev/null"; APT::Sandbox::User root; Acquire::Retries 0;')
+    helper = ["env", f"APT_CONFIG={folder / 'apt.conf'}", need("/usr/lib/apt/apt-helper")]
+    return [need("env"), *helper[1:], "download-file", "URL", str(folder / "download")]
+
+
+COMMANDS = {
+    "go": go_command,
+    "curl-7.85": lambda _: [need("curl", "curl-7.85"), *_CURL],
+    "curl-7.88": lambda _: [need("/usr/bin/curl"), *_CURL],
+    "curl-8": lambda _: [need("curl", "curl-8"), *_CURL],
+    "wget": lambda _: [need("wget"), "--no-config", "--no-hsts", "--tries=1", "-O/dev/null", "URL"],
+    "apt": apt_command,
+    "node": lambda _: [need("node", "node"), "-e", "fetch(process.argv[1])", "URL"],
+    "node-http": lambda _: [need("node", "node"), "-e", _NODE_HTTP, "URL"],
+    "java": java_command,
+    "ruby": lambda _: [need("ruby"), "--disable-gems", "-rnet/http", "-e", "Net::HTTP.get(URI(ARGV[0]))", "URL"],
+}
+
+
+def observed_routes(client, cases, folder):
+    need_namespaces()
+    hosts = {case["host"].rstrip("."): case["resolves_to"] for case in cases if case["resolves_to"]}
+    command = COMMANDS[client](folder) if client in COMMANDS else None
+    job = {
+        "client": client,
+        "command": command,
+        "cases": cases,
+        "hosts": hosts | {PROXY_NAME: PROXY_V4},
+        "ports": PORTS,
+    }
+    (folder / "job.json").write_text(json.dumps(job))
+    argv = [need("unshare"), "-rnm", sys.executable, HERE / "observe.py", folder / "job.json"]
+    result = subprocess.run(argv, env={"PATH": PATH}, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    routes = {None: "error", PROXY_V4: "proxy", PROXY_V6: "proxy"}
+    return [(routes.get(seen["reached"], "direct"), seen["output"]) for seen in json.loads(result.stdout)]
+
+
+@pytest.mark.parametrize("client", [client.id for client in MEASURED])
+def test_the_model_predicts_the_real_client(client, tmp_path):
+    cases = list(make_cases(f"{SEED} {client}", CASES))
+    observed = observed_routes(client, cases, tmp_path)
+    misses = []
+    for case, (route, output) in zip(cases, observed, strict=True):
+        predicted = outroute.route(case["url"], case["env"], client, case["resolves_to"])
+        if predicted.route != route:
+            misses.append(f"{case['url']} went {route}, not {predicted}\n  {case['env']}\n  {output!r}")
+    assert not misses, f"{len(misses)} of {len(cases)}:\n" + "\n".join(misses)
+    # The control: a broken rig would see one route only.
+    assert {route for route, _ in observed} >= {"direct", "proxy"}
