@@ -120,6 +120,14 @@ def test_javas_own_proxy_is_kept_unless_replaced(work):
     assert options.startswith("-Xmx1g") and "=old" not in options
 
 
+def test_javas_own_proxy_gives_way_only_to_javas_properties(work):
+    text = text_of(workload(containers=[container(env={"JAVA_OPTS": "-Xmx1g -Dhttps.proxyHost=old"})]))
+    result = injected(work, pod_policy(work, GO), text, "--replace")
+    assert result.stdout == text and "outroute.dev/client: java" in result.stderr
+    env = first_env(injected(work, pod_policy(work, {"client": "java"}), text, "--replace").stdout)
+    assert env["JAVA_OPTS"] == "-Xmx1g" and "-Dhttps.proxyHost=proxy.corp.example" in env["JAVA_TOOL_OPTIONS"]
+
+
 def test_java_options_from_a_reference_are_left_and_reported(work):
     variable = {"name": "JAVA_TOOL_OPTIONS", "valueFrom": {"configMapKeyRef": {"name": "jvm", "key": "options"}}}
     text = text_of(workload(containers=[container() | {"env": [variable]}]))

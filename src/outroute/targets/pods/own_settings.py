@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from outroute.cluster.facts import Facts
 from outroute.cluster.findings import Finding
 from outroute.cluster.judge import decider, judge
-from outroute.cluster.workloads import Container
+from outroute.cluster.workloads import CLIENT_ANNOTATION, Container
 from outroute.plan.grants import Grant
 from outroute.targets.pods.record import Claim
 from outroute.targets.pods.variables import JAVA_VARIABLE, Outcome
@@ -33,10 +33,12 @@ def own_settings_findings(grant: Grant, container: Container, outcome: Outcome, 
     message = f"{who} keeps its own {', '.join(env)}, and gets nothing from scope `{grant.scope.name}`."
     # The plan judged the policy's values, which this container will not have.
     flows = judge(grant.component, grant.calls, decider(grant.client, env, facts), grant.scope.expectations)
-    wrong = next((flow for flow in flows if flow.fault), None)
+    wrong = next((flow for flow in flows if flow.fault and outcome.is_replaceable), None)
     if wrong:
         way = {"proxy": "goes to the proxy", "direct": "goes direct"}.get(wrong.decision.route, "fails")
         message += f" Its call to {wrong.call.label} ({wrong.call.purpose}) then {way}."
     fix = "Remove them, or have them replaced (`inject --replace`)."
+    if not outcome.is_replaceable and grant.client.id != "java":
+        fix = f"It runs Java, so annotate the pod with `{CLIENT_ANNOTATION}: java`. {fix}"
     destination = wrong.call.label if wrong else None
     yield Finding("own-settings-kept", "warning", grant.component, message, fix, destination, where)

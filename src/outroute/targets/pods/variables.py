@@ -29,6 +29,7 @@ class Outcome:
     claim: Claim = field(default_factory=Claim)
     # Its own proxy settings. If there are any, and they are not replaced, it gets none of outroute's.
     own: dict[str, Setting] = field(default_factory=dict)
+    is_replaceable: bool = True
     unmergeable: list[str] = field(default_factory=list)  # Wanted variables that it sets in a way that must stay.
     unseen: list[str] = field(default_factory=list)  # What its `envFrom` names and the sources lack.
 
@@ -88,7 +89,10 @@ def with_variables(
     # What `envFrom` brings, and an earlier run was allowed to hide, stays hidden.
     unsettled = {name: setting for name, setting in own.items() if name in written or name not in earlier.added}
     outcome = Outcome(bare.data, own=unsettled, unseen=_unseen_sources(container, namespace, store))
-    if unsettled and not replaces:
+    # Java reads no variables, so only its own properties can stand in for its own properties.
+    in_java = {name: text_at(written.get(name), "value") for name in _JAVA_VARIABLES if name in own.keys() - names}
+    outcome.is_replaceable = not in_java or (JAVA_VARIABLE in names and all(in_java.values()))
+    if unsettled and not (replaces and outcome.is_replaceable):
         return outcome
 
     variables: dict[str, Object] = {}
@@ -100,18 +104,15 @@ def with_variables(
             variables[name] = {"name": name, "value": joined}
         else:
             outcome.unmergeable.append(name)
-    for name in sorted(own.keys() - names):
-        if name not in _JAVA_VARIABLES:
-            # An empty value is the only way to hide what `envFrom` brings.
-            hides = _comes_from_env_from(name, container, namespace, store)
-            variables |= {name: {"name": name, "value": ""}} if hides else {}
-        elif literal := text_at(written.get(name), "value"):
-            variables[name] = {"name": name, "value": without_proxy_options(literal)}
     dropped = own.keys() - set(_JAVA_VARIABLES)
+    # An empty value is the only way to hide what `envFrom` brings.
+    hidden = (name for name in sorted(dropped - names) if _comes_from_env_from(name, container, namespace, store))
+    variables |= {name: {"name": name, "value": ""} for name in hidden}
     merged = [name for name in variables if name in written.keys() - dropped and "value" in variables[name]]
     outcome.claim = Claim(tuple(name for name in variables if name not in merged), tuple(merged))
     # What is still wanted changes where it stands, since later variables may refer to it.
     outdated = Claim(*(tuple(set(part) - variables.keys()) for part in (earlier.added, earlier.merged)))
+    variables |= {name: {"name": name, "value": without_proxy_options(text)} for name, text in in_java.items() if text}
     outcome.data = with_items(without_claim(container.data, outdated), "env", list(variables.values()), dropped)
     return outcome
 
