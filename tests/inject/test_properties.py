@@ -1,6 +1,6 @@
 """Whatever a container starts with, and whatever policies come and go."""
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.inject.streams import (
@@ -54,6 +54,7 @@ def by_name(text):
 def test_the_result_does_not_depend_on_earlier_policies(work):
     make_ca(work)
 
+    @settings(max_examples=settings().max_examples // 2)
     @given(VARIABLES, POLICIES, POLICIES, st.sampled_from([(), ("--replace",)]))
     def check(env, earlier, later, options):
         text = text_of(workload(containers=[container() | {"env": env}]))

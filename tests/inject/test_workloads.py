@@ -112,6 +112,13 @@ def test_java_options_are_merged_and_unmerged(work):
     assert undone(work, output) == text
 
 
+def test_options_added_by_hand_to_the_variable_that_outroute_made_stay(work):
+    policy = pod_policy(work, {"client": "java"})
+    by_hand = injected(work, policy, text_of(workload())).stdout.replace("value: -D", "value: -Xmx1g -D")
+    assert first_env(injected(work, policy, by_hand).stdout) == first_env(by_hand)
+    assert first_env(undone(work, by_hand)) == {"JAVA_TOOL_OPTIONS": "-Xmx1g"}
+
+
 def test_javas_own_proxy_is_kept_unless_replaced(work):
     text = text_of(workload(containers=[container(env={"JAVA_TOOL_OPTIONS": "-Xmx1g -Dhttps.proxyHost=old"})]))
     policy = pod_policy(work, {"client": "java"})

@@ -54,11 +54,13 @@ def grant_variables(grant: Grant) -> list[Object]:
 
 def without_claim(container: Object, claim: Claim) -> Object:
     """The container as it was before outroute wrote to it."""
-    restored = [
-        {"name": name, "value": _own_part(name, text_at(variable, "value"))}
-        for variable in list_at(container, "env")
-        if (name := text_at(variable, "name")) in claim.merged and "valueFrom" not in variable
-    ]
+    restored = []
+    for variable in list_at(container, "env"):
+        name = variable["name"]
+        rest = _own_part(name, text_at(variable, "value"))
+        # People add their JVM options to the variable that is there, even where outroute made it.
+        if name in claim.merged or (name in claim.added and name == JAVA_VARIABLE and rest not in ("", f"$({name})")):
+            restored.append({"name": name, "value": rest})
     return with_items(container, "env", restored, claim.added)
 
 
@@ -108,7 +110,7 @@ def with_variables(
     # An empty value is the only way to hide what `envFrom` brings.
     hidden = (name for name in sorted(dropped - names) if _comes_from_env_from(name, container, namespace, store))
     variables |= {name: {"name": name, "value": ""} for name in hidden}
-    merged = [name for name in variables if name in written.keys() - dropped and "value" in variables[name]]
+    merged = [name for name in variables if name in written.keys() - dropped]
     outcome.claim = Claim(tuple(name for name in variables if name not in merged), tuple(merged))
     # What is still wanted changes where it stands, since later variables may refer to it.
     outdated = Claim(*(tuple(set(part) - variables.keys()) for part in (earlier.added, earlier.merged)))
