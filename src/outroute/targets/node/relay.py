@@ -78,8 +78,7 @@ def _path(scope: ResolvedScope, suffix: str) -> str:
 
 def _configuration(scope: ResolvedScope, materials: Materials) -> Iterator[File]:
     """A running relay follows these files, so a change to them restarts nothing."""
-    speaks_tls = any(proxy and proxy.server.scheme == "https" for proxy in (scope.proxies.http, scope.proxies.https))
-    certificates = materials.read_certificates() if speaks_tls else ()
+    certificates = materials.read_certificates() if scope.has_tls_proxy else ()
     if certificates:
         yield File(_path(scope, "crt"), HEADER + "".join(certificates))
     if scope.credentials:

@@ -1,0 +1,112 @@
+"""Read one scope's rules from a policy and its sources, and know which files they came from."""
+
+import os
+import ssl
+from dataclasses import dataclass
+from pathlib import Path
+
+from outroute.cluster.inventory import Inventory
+from outroute.errors import InputError, suggest
+from outroute.plan.auto_entries import settling_field
+from outroute.plan.planner import Planner
+from outroute.plan.relay_policy import LOGIN_COPY_VARIABLE
+from outroute.plan.scopes import ResolvedScope, free_relay_port
+from outroute.policy.model import Credentials
+from outroute.relay.rules import Rules
+from outroute.routing.proxies import Login
+from outroute.sources.files import STANDARD_INPUT
+from outroute.sources.inventory import Sources, read_inventory
+from outroute.sources.policy_file import PolicyFile, read_policy
+
+
+@dataclass(frozen=True)
+class Loaded:
+    rules: Rules
+    port: int  # Where the scope's components are pointed.
+    summary: str
+    notes: tuple[str, ...]
+
+
+class Loader:
+    def __init__(self, policy_path: str, scope_name: str, sources: Sources) -> None:
+        self._policy_path, self._scope_name, self._sources = policy_path, scope_name, sources
+        # It only grows, and also when a load fails, so that a missing file is noticed when it comes.
+        self._paths = frozenset({policy_path, *sources.files, *sources.roots} - {STANDARD_INPUT})
+        # Node trees and live clusters can change in ways that no watched file shows.
+        self.needs_refresh = sources != Sources(files=sources.files, cluster=sources.cluster)
+        self._piped_policy: PolicyFile | None = None
+        self._piped_inventory: Inventory | None = None
+
+    def paths(self) -> frozenset[str]:
+        """The files and folders whose change calls for a new load."""
+        inside = [
+            str(Path(folder, name))
+            for top in self._sources.files
+            for folder, _, names in os.walk(top)
+            if "/." not in folder.removeprefix(top)
+            for name in names
+            if not name.startswith(".")
+        ]
+        return self._paths.union(inside)
+
+    def load(self) -> Loaded:
+        policy_file = self._piped_policy or read_policy(self._policy_path)
+        inventory = self._piped_inventory or read_inventory(self._sources)
+        self._piped_policy = policy_file if self._policy_path == STANDARD_INPUT else None
+        self._piped_inventory = inventory if STANDARD_INPUT in self._sources.files else None
+        scope = self._scope(Planner(policy_file.policy, inventory, policy_file.location))
+        login = self._login(policy_file, scope.credentials, inventory) if scope.credentials else None
+        rules = Rules(scope.router, login, self._tls(policy_file, scope, inventory))
+        entries = scope.only or scope.bypass
+        self._paths |= {item.origin.file for item in entries.resolved if item.word and Path(item.origin.file).is_file()}
+        notes = [f"skipped {line}" for line in inventory.skipped]
+        notes += [f"auto:{word} is pending, so it matches only what is known so far" for word in scope.pending]
+        return Loaded(rules, scope.relay_port or free_relay_port(scope.name, set()), _summary(scope), tuple(notes))
+
+    def _scope(self, planner: Planner) -> ResolvedScope:
+        scopes = {scope.name: scope for scope in planner.scopes}
+        scope = scopes.get(self._scope_name)
+        if scope is None:
+            hint = suggest(self._scope_name, scopes) if scopes else "add one under `spec.scopes`"
+            raise InputError(f"has no scope `{self._scope_name}`: {hint}", planner.location)
+        if scope.only and scope.only.pending:
+            word = scope.only.pending[0]
+            message = (
+                f"auto:{word} is pending, so calls meant for the proxy would go direct; "
+                f"state `{settling_field(word)}`, or add a source that holds it with -f or --root"
+            )
+            raise InputError(message, scope.location.at("only"))
+        return scope
+
+    def _login(self, policy_file: PolicyFile, credentials: Credentials, inventory: Inventory) -> Login:
+        if credentials.file:
+            path, copy = policy_file.directory / credentials.file, os.environ.get(LOGIN_COPY_VARIABLE)
+            if copy and not os.access(path, os.R_OK):
+                path, credentials = Path(copy), credentials.model_copy(update={"file": copy})
+            self._paths |= {str(path)}
+        return policy_file.read_login(credentials, inventory.manifests)
+
+    def _tls(self, policy_file: PolicyFile, scope: ResolvedScope, inventory: Inventory) -> ssl.SSLContext | None:
+        if not scope.has_tls_proxy:
+            return None
+        trusted = policy_file.policy.spec.trusted_ca
+        if trusted and trusted.file:
+            self._paths |= {str(policy_file.directory / trusted.file)}
+        context = ssl.create_default_context()
+        # As in Go: a corporate CA often lacks extensions that Python 3.13 demands, and may be an intermediate.
+        context.verify_flags = (context.verify_flags & ~ssl.VERIFY_X509_STRICT) | ssl.VERIFY_X509_PARTIAL_CHAIN
+        try:
+            for certificate in policy_file.read_certificates(inventory.manifests):
+                context.load_verify_locations(cadata=certificate)
+        except ssl.SSLError:
+            message = "holds a certificate that OpenSSL cannot read; export it again as PEM"
+            raise InputError(message, policy_file.location.at("spec", "trustedCA")) from None
+        return context
+
+
+def _summary(scope: ResolvedScope) -> str:
+    upstreams = " and ".join(dict.fromkeys(proxy.url() for proxy in (scope.proxies.https, scope.proxies.http) if proxy))
+    count = len((scope.only or scope.bypass).resolved)
+    entries = f"{count} {'entry' if count == 1 else 'entries'}"
+    what = f"the {entries} of `only`" if scope.only else f"all but the {entries} of noProxy"
+    return f"scope {scope.name} sends {what} to {upstreams}{', with a login' * bool(scope.credentials)}"

@@ -1,0 +1,50 @@
+"""What the relay counts, and its Prometheus page."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+CONTENT_TYPE = "text/plain; version=0.0.4"
+
+
+@dataclass
+class Metrics:
+    # By route and outcome. No label holds a host, since clients could then make series without end.
+    requests: Counter[tuple[str, str]] = field(
+        default_factory=lambda: Counter({("direct", "ok"): 0, ("proxy", "ok"): 0})
+    )
+    reloads: Counter[str] = field(default_factory=lambda: Counter(ok=0, failed=0))
+    is_stale: bool = False
+    sent: int = 0
+    received: int = 0
+    idle_closed: int = 0
+
+    def add_sent(self, size: int) -> None:
+        self.sent += size
+
+    def add_received(self, size: int) -> None:
+        self.received += size
+
+    def page(self, *, connections: int, limit: int, lines_dropped: int) -> str:
+        requests = {f'{{route="{route}",outcome="{outcome}"}}': n for (route, outcome), n in self.requests.items()}
+        moved = {'{direction="sent"}': self.sent, '{direction="received"}': self.received}
+        reloads = {f'{{result="{result}"}}': count for result, count in self.reloads.items()}
+        return "".join(
+            (
+                _family("requests_total", "Tunnels and plain requests.", requests),
+                _family("bytes_total", "Bytes of tunnels and bodies, as the clients see the direction.", moved),
+                _family("connections", "Open client connections.", {"": connections}),
+                _family("connections_limit", "The most client connections that it takes.", {"": limit}),
+                _family("idle_closed_total", "Tunnels closed for being idle.", {"": self.idle_closed}),
+                _family("reloads_total", "Times that the policy was read again.", reloads),
+                _family("policy_stale", "1 while a broken policy leaves the old one in use.", {"": int(self.is_stale)}),
+                _family("log_dropped_total", "Log lines dropped because nobody read them.", {"": lines_dropped}),
+            )
+        )
+
+
+def _family(name: str, meaning: str, samples: Mapping[str, int]) -> str:
+    name = f"outroute_relay_{name}"
+    kind = "counter" if name.endswith("_total") else "gauge"
+    lines = "".join(f"{name}{labels} {value}\n" for labels, value in sorted(samples.items()))
+    return f"# HELP {name} {meaning}\n# TYPE {name} {kind}\n{lines}"

@@ -1,0 +1,132 @@
+"""The relay as a process: start, signals, readiness and the drain."""
+
+import asyncio
+import contextlib
+import gc
+import os
+import resource
+import signal
+import socket
+import time
+import traceback
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import uvloop
+
+from outroute.relay.access import Access, parse_access
+from outroute.relay.limits import Limits
+from outroute.relay.listener import Listener, listen
+from outroute.relay.loading import Loaded, Loader
+from outroute.relay.log import Log
+from outroute.relay.reloading import Reloader
+from outroute.relay.state import Relay
+from outroute.routing.destination import bracketed
+
+_TICK_SECONDS = 0.25
+# For the loop, name lookups, reloads and pipes.
+_OWN_DESCRIPTORS = 32
+
+
+@dataclass(frozen=True)
+class Options:
+    listen: str | None
+    allowed: Sequence[str]
+    limits: Limits
+    share_port: bool = False
+    portable: bool = False
+
+
+def run_relay(loader: Loader, options: Options) -> None:
+    """Returns once a signal has stopped it. Raises InputError if it cannot start."""
+    # A reload that is asked for during the start has nothing to add, and must not end the process.
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    reloader = Reloader(loader)
+    loaded = reloader.load()
+    access = parse_access(options.listen or f"127.0.0.1:{loaded.port}", options.allowed)
+    sock = listen(access, share_port=options.share_port)
+    log = Log()
+    try:
+        uvloop.run(_serve(sock, replace(access, port=sock.getsockname()[1]), loaded, reloader, options, log))
+    finally:
+        log.close()
+
+
+async def _serve(
+    sock: socket.socket, access: Access, loaded: Loaded, reloader: Reloader, options: Options, log: Log
+) -> None:
+    loop = asyncio.get_running_loop()
+    loop.set_exception_handler(lambda _, context: _report_bug(log, context))
+    relay = Relay(loaded.rules, access, _within_descriptors(options.limits, log), log, portable=options.portable)
+    listener = Listener(relay, sock)
+    stopping = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        loop.add_signal_handler(number, stopping.set)
+    loop.add_signal_handler(signal.SIGHUP, reloader.ask)
+    chores = [loop.create_task(_keep_time(relay)), loop.create_task(reloader.follow(relay))]
+    # What the start has made stays for good, so the collector need not walk it again.
+    gc.collect()
+    gc.freeze()
+    for note in loaded.notes:
+        log.say(f"note: {note}")
+    log.say(f"listening on {bracketed(access.host)}:{access.port}")
+    log.say(loaded.summary)
+    _notify_systemd("READY=1")
+
+    await stopping.wait()
+    _notify_systemd("STOPPING=1")
+    await _drain(relay, listener)
+    for chore in chores:
+        chore.cancel()
+
+
+async def _keep_time(relay: Relay) -> None:
+    while True:
+        await asyncio.sleep(_TICK_SECONDS)
+        relay.poller.expire()
+        relay.tunnels.sweep(relay.limits.idle_timeout)
+
+
+async def _drain(relay: Relay, listener: Listener) -> None:
+    relay.is_draining = True
+    listener.stop()
+    relay.log.say(f"draining: {relay.connections} open, for at most {relay.limits.drain:g} seconds")
+    deadline = time.monotonic() + relay.limits.drain
+    while relay.connections and time.monotonic() < deadline:
+        await asyncio.sleep(0.05)
+    relay.log.say(f"stopped: {relay.connections} cut off")
+    for tunnel in list(relay.tunnels.open):
+        tunnel.close(reset=True)
+
+
+def _within_descriptors(limits: Limits, log: Log) -> Limits:
+    """Raise the process's limit as far as it goes, and take no more clients than fit in it."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    # Two sockets each, and a pipe while a reader lags.
+    wanted = 4 * limits.connections + _OWN_DESCRIPTORS
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with contextlib.suppress(OSError, ValueError):
+            raised = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (raised, hard))
+            soft = raised
+        if (fitting := max((soft - _OWN_DESCRIPTORS) // 2, 1)) < limits.connections:
+            log.say(f"note: {soft} descriptors allow {fitting} connections; raise LimitNOFILE or `ulimit -n` for more")
+            return replace(limits, connections=fitting)
+    return limits
+
+
+def _notify_systemd(state: str) -> None:
+    """sd_notify(3)."""
+    if address := os.environ.get("NOTIFY_SOCKET"):
+        with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sock:
+            sock.setblocking(False)
+            sock.sendto(state.encode(), f"\0{address[1:]}" if address.startswith("@") else address)
+
+
+def _report_bug(log: Log, context: dict[str, Any]) -> None:
+    """The place and the kind, without the text, which could quote a request."""
+    error = context.get("exception")
+    frames = traceback.extract_tb(error.__traceback__) if error else []
+    places = " < ".join(f"{frame.filename.rpartition('/')[2]}:{frame.lineno}" for frame in reversed(frames))
+    log.say(f"internal error, please report it: {type(error).__name__} at {places or context.get('message')}")

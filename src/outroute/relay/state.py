@@ -1,0 +1,41 @@
+"""What all of a relay's connections share."""
+
+import os
+import secrets
+
+from outroute.relay.access import Access
+from outroute.relay.dialing import Dialer
+from outroute.relay.failures import Failure
+from outroute.relay.limits import Limits
+from outroute.relay.log import Log
+from outroute.relay.metrics import Metrics
+from outroute.relay.pipes import Pipes
+from outroute.relay.poller import EdgePoller, Poller
+from outroute.relay.rules import Route, Rules
+from outroute.relay.tunnel import Tunnels
+
+
+class Relay:
+    def __init__(self, rules: Rules, access: Access, limits: Limits, log: Log, *, portable: bool = False) -> None:
+        """`portable` does without epoll and splice, as on any system but Linux."""
+        is_linux = hasattr(os, "splice") and not portable
+        self.rules = rules  # Replaced as a whole by a reload.
+        self.access, self.limits, self.log = access, limits, log
+        self.metrics = Metrics()
+        self.poller = EdgePoller() if is_linux else Poller()
+        self.dialer = Dialer(self.poller, access)
+        self.tunnels = Tunnels(Pipes() if is_linux else None, self.metrics)
+        self.sessions = 0  # The clients that are no tunnel, or not yet.
+        self.is_draining = False
+        # Its name in Via headers. Relays may be chained, so each has its own.
+        self.via = f"outroute-{secrets.token_hex(6)}".encode()
+
+    @property
+    def connections(self) -> int:
+        return self.sessions + len(self.tunnels.open)
+
+    def record(self, client: str, method: bytes, route: Route | None, result: int | Failure) -> None:
+        """Log and count a request, with the status that it got or its failure."""
+        status, failure = (result.status, result) if isinstance(result, Failure) else (result, None)
+        self.metrics.requests[route.decision.route if route else "none", failure.outcome if failure else "ok"] += 1
+        self.log.request(client, method, route, status, failure)
