@@ -138,6 +138,7 @@ def _parts_of(text: str, location: Location) -> list[multipart.Part]:
 
 
 def _explain(output: Output, plan: Plan, grants: list[Grant], materials: Materials) -> None:
+    output.findings += machine.download_findings(grants)
     for grant in grants:
         if grant.component in ("apt", "dnf") and grant.relay_port:
             message = "cloud-init installs `packages` before the relay starts, so those downloads fail."

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from outroute.cluster.calls.call import METADATA_ADDRESS
 from outroute.cluster.effective.node import DNF_FILES
 from outroute.cluster.findings import Finding
 from outroute.cluster.tree import MemoryTree
@@ -13,6 +14,7 @@ from outroute.formats.managed_block import BEGIN
 from outroute.plan.bystanders import OWN_DIRECTORY
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
+from outroute.routing.destination import Destination
 from outroute.routing.proxies import Login
 from outroute.routing.variables import COMMON_VARIABLES
 from outroute.targets.node import node_files, node_grants
@@ -88,6 +90,19 @@ def download_functions(grants: Iterable[Grant]) -> list[str]:
     if not any(grant.component == "bootstrap" for grant in grants):
         return []
     return [f'{program}() {{ {WITH_PROXY} {program} "$@"; }}' for program in ("curl", "wget")]
+
+
+def download_findings(grants: Iterable[Grant]) -> list[Finding]:
+    """Boot scripts ask the metadata service with the same curl that now has a proxy."""
+    metadata = Destination("http", METADATA_ADDRESS)
+    message = f"With this proxy, a boot command's own call to the metadata service ({METADATA_ADDRESS}) goes to it too."
+    return [
+        Finding(
+            "inside-call-proxied", "warning", "bootstrap", message, "Add `auto:metadata` to noProxy.", METADATA_ADDRESS
+        )
+        for grant in grants
+        if grant.component == "bootstrap" and grant.scope.router.decide(metadata).route == "proxy"
+    ]
 
 
 def unset_commands(plan: Plan, others: Iterable[Any] = ()) -> list[str]:

@@ -3,6 +3,7 @@
 from copy import deepcopy
 
 from outroute.errors import InputError
+from outroute.formats.splice import splice
 from outroute.formats.yaml_documents import dump_documents, load_documents
 from outroute.location import Location
 from outroute.targets.editing import Object
@@ -17,5 +18,8 @@ def load_mapping(text: str, location: Location) -> Object:
 
 
 def rewritten(text: str, location: Location, merged: Object, first_line: str = "") -> str:
-    """`text` with the values of `merged`, under outroute's header."""
-    return first_line + HEADER + dump_documents(merged)
+    """`text` with the values of `merged` and its own comments. outroute's header follows `first_line`."""
+    body = (text.partition("\n")[2] if first_line else text).removeprefix(HEADER)
+    if load_documents(body, location.file):
+        return first_line + HEADER + splice(body, [merged], file=location.file).text
+    return first_line + HEADER + body + dump_documents(merged)

@@ -15,7 +15,7 @@ from outroute.targets.editing import Object
 from outroute.targets.kubeadm import pod_patch
 from outroute.targets.machine import machine_files, machine_grants, with_login
 from outroute.targets.output import HEADER, File, Materials
-from outroute.targets.provisioners.first_boot import BOUND_AT_FIRST_BOOT, with_stand_ins
+from outroute.targets.provisioners.first_boot import BOUND_AT_FIRST_BOOT, with_stand_ins, without_subdomains
 
 # On a Cluster. It names the policy from which the operator writes that cluster's Secret.
 POLICY_ANNOTATION = "outroute.dev/policy"
@@ -70,7 +70,7 @@ def _files(plan: Plan, grants: list[Grant], materials: Materials) -> list[File]:
         for grant in grants
         if grant.form is Form.STATIC_POD
     ]
-    return machine_files(plan, grants, materials) + patches
+    return [without_subdomains(file) for file in machine_files(plan, grants, materials) + patches]
 
 
 def _patch(grant: Grant) -> Object:

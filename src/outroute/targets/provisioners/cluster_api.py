@@ -168,6 +168,7 @@ class _Editor:
 
     def _limits(self, theirs: list[Any], files: list[BootstrapFile]) -> Iterator[Finding]:
         here = self.manifest.location.at(*self.path)
+        yield from machine.download_findings(self.grants)
         if self.static and self.plan.planner.facts.at_least((1, 19)) is False:
             message = "kubeadm before 1.19 takes no patches, and an export would reach the whole control plane."
             fix = "Upgrade Kubernetes, or take the component out of its scope."

@@ -20,15 +20,16 @@ BOUND_AT_FIRST_BOOT = ("controlPlane",)
 _LOCAL_CLIENTS = {"kubelet", "kube-controller-manager", "kube-scheduler"}
 
 # User data is a Jinja template, and clusterctl and envsubst expand variables. So the script has no
-# doubled brace and no named variable: `$1` is the only one that all of them leave alone.
+# doubled brace and no named variable: all of them leave `$1` alone.
 _FIELD = r"""set -e
 field() {
-  cat /run/kubeadm/kubeadm.yaml /run/kubeadm/kubeadm-join-config.yaml /etc/kubeadm.yml 2>/dev/null |
+  cat /run/kubeadm/kubeadm.yaml /run/kubeadm/kubeadm-join-config.yaml /etc/kubeadm.yml "$2" 2>/dev/null |
     tr -d "\"' \r" | sed -nE "s/#.*//; s/^($1):(.+)/\2/p" | head -n 1
 }
 """
 _ENDPOINT = r"""set -- "$(field 'controlPlaneEndpoint|apiServerEndpoint')"
-set -- "$(echo "$1" | sed -E 's/^([^:]*|.*]):[0-9]+$/\1/' | tr -d '[]')"
+[ -n "$1" ] || set -- "$(field server "$(field kubeConfigPath)")"
+set -- "$(echo "$1" | sed -E 's|^https://||; s/^([^:]*|.*]):[0-9]+$/\1/' | tr -d '[]')"
 case $1 in '' | *[!A-Za-z0-9.:-]*) echo "outroute: kubeadm's configuration has no usable endpoint" >&2; exit 1 ;; esac
 """
 # Left to choose, kubeadm takes the address of the default route. Asking for a route sends nothing.
@@ -56,6 +57,11 @@ def _stand_in(host: str) -> Fact[Destination]:
     fact: Fact[Destination] = Fact()
     fact.add(Destination("https", host, 6443), Location("first boot"))
     return fact
+
+
+def without_subdomains(file: File) -> File:
+    """Some spellings list a name twice, once with a leading dot. Before an address, that dot is nonsense."""
+    return replace(file, content=file.content.replace(f",.{LATE_ENDPOINT}", "").replace(f",.{LATE_ADDRESS}", ""))
 
 
 def first_boot_script(files: Sequence[File]) -> File | None:
