@@ -65,6 +65,8 @@ def api(control_plane):
     for path in sorted(upstream("schemas").glob("*.yaml")):
         crd = yaml.load(path.read_text(), yaml.CSafeLoader)
         crd["spec"].pop("conversion", None)
+        # The API server asks this of any group under k8s.io, and kops does not ship it.
+        crd["metadata"]["annotations"] = {"api-approved.kubernetes.io": "unapproved"}
         control_plane.kubectl("create", "-f", "-", input=yaml.dump(crd, Dumper=yaml.CSafeDumper))
     control_plane.kubectl("wait", "--for=condition=Established", "crd", "--all", "--timeout=120s")
     return control_plane

@@ -9,9 +9,11 @@ from outroute.cluster.facts import Fact
 from outroute.location import Location
 from outroute.plan.build import build_plan
 from outroute.plan.bystanders import OWN_DIRECTORY
+from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.plan.planner import Planner
 from outroute.routing.destination import Destination
+from outroute.routing.entries import Kind
 from outroute.targets.output import HEADER, File
 
 SCRIPT = f"{OWN_DIRECTORY}/first-boot.sh"
@@ -44,13 +46,17 @@ def with_stand_ins(plan: Plan) -> Plan:
     late = {}
     if not facts.control_plane_endpoint:
         late["control_plane_endpoint"] = _stand_in(LATE_ENDPOINT)
-    # etcd's peers are other machines, which this machine's own address would not cover.
-    if _LOCAL_CLIENTS & plan.grants.keys() and "etcd" not in plan.grants and not facts.advertise_addresses:
+    local = [grant for name, grant in plan.grants.items() if name in _LOCAL_CLIENTS]
+    if not (facts.advertise_addresses or all(map(_bypasses_nodes, local))):
         late["advertise_addresses"] = _stand_in(LATE_ADDRESS)
     if not late:
         return plan
     inventory = replace(planner.inventory, facts=replace(planner.inventory.facts, **late))  # type: ignore[arg-type]
     return build_plan(Planner(planner.policy, inventory, planner.location))
+
+
+def _bypasses_nodes(grant: Grant) -> bool:
+    return any(item.word == "nodes" and item.entry.kind is Kind.RANGE for item in grant.scope.component_bypass.resolved)
 
 
 def _stand_in(host: str) -> Fact[Destination]:
