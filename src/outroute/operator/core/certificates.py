@@ -43,12 +43,9 @@ def bundle(stored: Mapping[str, str]) -> str:
     return "".join(text for role in _ROLES if _load(text := stored.get(f"{role}.crt", "")))
 
 
-def can_serve(stored: Mapping[str, str], host: str, now: datetime) -> bool:
-    return _usable(stored, "tls", host, now) is not None
-
-
-def expiry(stored: Mapping[str, str]) -> datetime | None:
-    certificate = _load(stored.get("tls.crt", ""))
+def pair_expiry(stored: Mapping[str, str]) -> datetime | None:
+    """When the certificate to serve expires; None unless it and its key are whole and belong together."""
+    certificate = _paired(stored, "tls")
     return certificate.not_valid_after_utc if certificate else None
 
 
@@ -83,13 +80,18 @@ def _load(text: str) -> x509.Certificate | None:
         return None
 
 
-def _usable(stored: Mapping[str, str], role: str, host: str, now: datetime) -> x509.Certificate | None:
+def _paired(stored: Mapping[str, str], role: str) -> x509.Certificate | None:
     certificate = _load(stored.get(f"{role}.crt", ""))
-    if certificate is None or not certificate.not_valid_before_utc <= now < certificate.not_valid_after_utc:
-        return None
     try:
         key = serialization.load_pem_private_key(stored.get(f"{role}.key", "").encode(), None)
-        names = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
-    except (ValueError, TypeError, UnsupportedAlgorithm, x509.ExtensionNotFound):
+    except (ValueError, TypeError, UnsupportedAlgorithm):
         return None
-    return certificate if key.public_key() == certificate.public_key() and _general_name(host) in names else None
+    return certificate if certificate and key.public_key() == certificate.public_key() else None
+
+
+def _usable(stored: Mapping[str, str], role: str, host: str, now: datetime) -> x509.Certificate | None:
+    certificate = _paired(stored, role)
+    if certificate is None or not certificate.not_valid_before_utc <= now < certificate.not_valid_after_utc:
+        return None
+    lists = [each.value for each in certificate.extensions if isinstance(each.value, x509.SubjectAlternativeName)]
+    return certificate if any(_general_name(host) in names for names in lists) else None

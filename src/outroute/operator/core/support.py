@@ -1,0 +1,89 @@
+"""The Secrets and ConfigMaps that pods refer to, in the namespaces that a scope reaches and in no others."""
+
+from collections.abc import Sequence
+
+from outroute.errors import InputError
+from outroute.formats.untyped import mapping_at
+from outroute.operator.core.observed import Observed
+from outroute.operator.core.pods import Running, may_hold_login
+from outroute.operator.core.resources import Key, Object
+from outroute.operator.core.settings import Settings
+from outroute.operator.core.standing import REVISION_ANNOTATION, Version, login_revision
+from outroute.operator.core.wanted import Wanted, owned
+from outroute.plan.scopes import ResolvedScope
+from outroute.policy.in_cluster import GOVERNING_NAME
+from outroute.policy.model import LabelSelector
+from outroute.targets import kapp
+from outroute.targets.pods import support_objects
+from outroute.targets.pods.support import CA_CONFIG_MAP, secret_name
+
+
+def want_support_objects(
+    wanted: Wanted, version: Version, owner: Object, running: Sequence[Running], observed: Observed, settings: Settings
+) -> None:
+    assert version.plan
+    usable = set(filter(settings.may_touch, observed.namespaces))
+    reached: set[str] = set()
+    for scope in version.plan.planner.scopes:
+        templates = _templates(scope, version)
+        for namespace in _namespaces(scope, templates, version, running, observed) & usable:
+            reached.add(namespace)
+            for template in templates:
+                data = template | {"metadata": template["metadata"] | {"namespace": namespace}}
+                existing = observed.managed.get(Key.of(data))
+                if not (existing and version.supplies.lacks_ca and data["kind"] == "ConfigMap"):
+                    wanted.add(owned(_with_revision(data, existing), owner, existing), GOVERNING_NAME)
+                wanted.kept.add(Key.of(data))
+            # What cannot be read just now is not thereby withdrawn.
+            wanted.kept.update([Key("Secret", namespace, secret_name(scope))] * bool(scope.credentials))
+            wanted.kept.update([Key("ConfigMap", namespace, CA_CONFIG_MAP)] * version.supplies.lacks_ca)
+    # After a scope is renamed, say, its old pods must still be able to restart a container.
+    wanted.kept.update(key for pods in running for key in pods.references if key.namespace in reached)
+
+
+def _templates(scope: ResolvedScope, version: Version) -> list[Object]:
+    """The scope's objects, which differ between namespaces in nothing else."""
+    if (key := ("support", scope.name)) not in version.memo:
+        templates = []
+        try:
+            edit = support_objects(scope, "", version.supplies.materials)
+            templates += edit.added
+            templates += [make() for make in edit.secrets]
+        except InputError:
+            pass  # The Ready condition says what is missing.
+        version.memo[key] = templates
+    return list(version.memo[key])
+
+
+def _namespaces(
+    scope: ResolvedScope, templates: list[Object], version: Version, running: Sequence[Running], observed: Observed
+) -> set[str]:
+    """Those that the scope names get its objects ahead of any pod; others, once a pod of the scope is there."""
+    found = {
+        pods.owner.namespace
+        for pods in running
+        if pods.verdict.scope
+        and pods.verdict.scope.name == scope.name
+        # kapp-controller has its own configuration, and refers to these only if it has a relay.
+        and (pods.references or pods.owner.name != kapp.COMPONENT)
+    }
+    selected = scope.stated.workloads
+    if selected:
+        is_everything = not selected.namespaces and selected.selector == LabelSelector()
+        found.update(observed.namespaces if is_everything else selected.namespaces)
+    # They stay when the last such pod goes, or each run of a Job would make and delete them.
+    names = {(template["kind"], template["metadata"]["name"]) for template in templates}
+    for key in observed.managed:
+        is_open = selected and not selected.namespaces
+        is_own = (key.kind, key.name) in names and key.name != CA_CONFIG_MAP
+        if (is_open and (key.kind, key.name) in names) or (is_own and may_hold_login(scope, key.namespace, version)):
+            found.add(key.namespace)
+    return found
+
+
+def _with_revision(data: Object, existing: Object | None) -> Object:
+    if data["kind"] != "Secret" or existing is None or mapping_at(existing, "data") == data["data"]:
+        return data
+    old = login_revision(existing)
+    revision = str(int(old) + 1) if old.isdecimal() and len(old) < 10 else "1"
+    return data | {"metadata": data["metadata"] | {"annotations": {REVISION_ANNOTATION: revision}}}
