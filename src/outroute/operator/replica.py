@@ -78,11 +78,12 @@ class Replica:
             await self._changed.wait()
             self._changed.clear()
             started = time.monotonic()
-            observed = self._watches.snapshot()
-            queries = wanted_queries(observed, self._settings)
-            if self._watches.keep(queries):
+            if self._watches.keep(wanted_queries(self._watches.snapshot(), self._settings)):
+                observed = self._watches.snapshot()
                 try:
-                    standing = await asyncio.to_thread(decide_standing, observed, self._settings, self._servers.standing)
+                    standing = await asyncio.to_thread(
+                        decide_standing, observed, self._settings, self._servers.standing
+                    )
                 except Exception:
                     log.exception("planning failed, so the last plan stays in force")
                     self._metrics.count("reconciles_total", result="failed")

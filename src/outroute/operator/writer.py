@@ -109,7 +109,9 @@ class Writer:
             annotations = mapping_at(found, "spec", "template", "metadata", "annotations")
             if found is None or annotations.get(RESTART_ANNOTATION) == digest:
                 return False
-            await self._api.merge(path, {"spec": {"template": {"metadata": {"annotations": {RESTART_ANNOTATION: digest}}}}})
+            await self._api.merge(
+                path, {"spec": {"template": {"metadata": {"annotations": {RESTART_ANNOTATION: digest}}}}}
+            )
             return True
 
         return await self.attempt("restart", workload, None, call)

@@ -38,7 +38,9 @@ def want_bootstrap_secrets(
         key = Key.of(cluster)
         allowed = version.policy.spec.operator.cluster_api_namespaces if version else []
         if version and not (key.namespace in allowed and settings.may_touch(key.namespace)):
-            cure = "the chart's `rbac.namespaces`" if key.namespace in allowed else "`spec.operator.clusterAPINamespaces`"
+            cure = (
+                "the chart's `rbac.namespaces`" if key.namespace in allowed else "`spec.operator.clusterAPINamespaces`"
+            )
             results.append(Served(key, "NotAllowed", f"Add `{key.namespace}` to {cure}."))
             continue
         wanted.kept.update(secrets_of(cluster, observed))

@@ -91,7 +91,9 @@ def _stored(data: Object) -> Object:
 
 def _shared(data: Object, base: Object | None, namespace: str) -> Object:
     old = mapping_at(base, "metadata")
-    others = with_value(mapping_at(old, "annotations"), kapp.OWNED_ANNOTATION, None) if base else {_MADE_ANNOTATION: "true"}
+    others = (
+        with_value(mapping_at(old, "annotations"), kapp.OWNED_ANNOTATION, None) if base else {_MADE_ANNOTATION: "true"}
+    )
     metadata = {
         "namespace": namespace,
         "labels": mapping_at(old, "labels") | {MANAGED_LABEL: SOME_KEYS},

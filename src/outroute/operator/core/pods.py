@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from outroute.cluster.findings import Finding
 from outroute.cluster.judge import Flow
+from outroute.cluster.misroutes import misroute_findings
 from outroute.cluster.workloads import CLIENT_ANNOTATION, Workload
 from outroute.errors import InputError
 from outroute.formats.untyped import dig, list_at, text_at
@@ -12,10 +13,9 @@ from outroute.operator.core.resources import Key, Object
 from outroute.operator.core.settings import Settings
 from outroute.operator.core.slimming import PodShape
 from outroute.operator.core.standing import Standing, Version
+from outroute.plan.cures import cure
 from outroute.plan.flows import grant_flows
 from outroute.plan.model import waiting_findings
-from outroute.plan.cures import cure
-from outroute.cluster.misroutes import misroute_findings
 from outroute.plan.planner import Planner
 from outroute.plan.scopes import ResolvedScope
 from outroute.targets.pods import PodOptions, is_stale, mutate_pod, support_references
@@ -108,7 +108,7 @@ def survey(pods: Iterable[PodShape], standing: Standing, settings: Settings) -> 
     known = known if revisions == rotated else {}
     found = {pod: known[pod] if pod in known else _inspect(pod.workload(), standing, settings) for pod in pods}
     version.memo["survey"] = rotated, found
-    return [running for _, running in sorted(item for item in found.items() if item[1])]
+    return [running for pod in sorted(filter(found.get, found)) if (running := found[pod])]
 
 
 def _inspect(workload: Workload, standing: Standing, settings: Settings) -> Running | None:

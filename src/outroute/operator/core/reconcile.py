@@ -1,4 +1,4 @@
-"""The controller's one decision: from what is observed to the objects, statuses, Events and restarts that are wanted."""
+"""The controller's one decision: from what is observed to the wanted objects, statuses, Events and restarts."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -31,7 +31,9 @@ def reconcile(
     for name, report in reports.items():
         report.clusters = want_bootstrap_secrets(wanted, name, report.ruling.in_force, observed, settings)
         report.failed_writes = [
-            f"{key}: {reason}" for key, reason in sorted(failures.items()) if wanted.authors.get(key, GOVERNING_NAME) == name
+            f"{key}: {reason}"
+            for key, reason in sorted(failures.items())
+            if wanted.authors.get(key, GOVERNING_NAME) == name
         ]
         wanted.statuses[name] = policy_status(report, now)
         wanted.events[name] = list(status_events(report.ruling.resource, wanted.statuses[name]))

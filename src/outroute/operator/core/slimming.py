@@ -56,7 +56,9 @@ def slim(query: Query, data: Object) -> Any:
     if resource in (SECRET, CONFIG_MAP):
         return _whole(data) if query.name or query.labels or _holds_something_read(data) else None
     if resource.kind.endswith("WebhookConfiguration") and Key.of(data).name != NAME:
-        hooks = [hook | {"clientConfig": _without(hook["clientConfig"], "caBundle")} for hook in list_at(data, "webhooks")]
+        hooks = [
+            hook | {"clientConfig": _without(hook["clientConfig"], "caBundle")} for hook in list_at(data, "webhooks")
+        ]
         return _identity(data) | {"webhooks": [_only(hook, "name", "clientConfig") for hook in hooks]}
     if resource.kind == "APIService":
         return dig(data, "spec", "service") and _identity(data) | {"spec": _only(data["spec"], "service")}
@@ -113,9 +115,12 @@ def _pod(data: Object) -> PodShape | None:
     if MIRROR_ANNOTATION in workload.annotations:
         if component is None:
             return None
-        names, annotations = {"name": component.name}, {MIRROR_ANNOTATION: ""}
+        names: Object = {"name": component.name}
+        annotations = {MIRROR_ANNOTATION: ""}
     else:
-        owners = [_only(owner, "apiVersion", "kind", "name", "controller") for owner in list_at(metadata, "ownerReferences")]
+        owners = [
+            _only(owner, "apiVersion", "kind", "name", "controller") for owner in list_at(metadata, "ownerReferences")
+        ]
         is_generated = "generateName" in metadata and owners
         names = _only(metadata, "generateName" if is_generated else "name") | {"ownerReferences": owners}
     spec = _only(workload.spec, "automountServiceAccountToken", "hostNetwork", "dnsPolicy", "os", "nodeSelector")

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from outroute.cluster.components import Form
 from outroute.cluster.findings import Finding
 from outroute.cluster.inventory import Inventory, take_inventory
-from outroute.cluster.components import Form
 from outroute.errors import InputError
 from outroute.formats.untyped import dig, mapping_at, text_at
 from outroute.operator.core import resources as kinds
@@ -103,11 +103,11 @@ def _uid(resource: Object) -> str:
 def _rule(resource: Object, observed: Observed, settings: Settings, before: Ruling | None) -> Ruling:
     name, generation = Key.of(resource).name, dig(resource, "metadata", "generation") or 0
     known = [version for version in (before.newest, before.in_force) if version] if before else []
-    reason, problems = "InvalidSpec", ()
+    newest: Version | None = None
     try:
         newest = _version(name, generation, mapping_at(resource, "spec"), observed, settings, known)
     except InputError as error:
-        newest, problems = None, tuple(map(str, error.problems))
+        reason, problems = "InvalidSpec", tuple(map(str, error.problems))
     else:
         reason = "ReferenceUnreadable" if newest.supplies.problems else "PlanHasErrors"
         problems = (*newest.supplies.problems, *map(sentence, newest.errors))

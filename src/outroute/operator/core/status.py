@@ -38,7 +38,12 @@ def policy_status(report: Report, now: datetime) -> Object:
     ruling = report.ruling
     version = ruling.in_force
     clusters = [
-        {"namespace": each.cluster.namespace, "name": each.cluster.name, "state": each.state, "message": _text(each.message)}
+        {
+            "namespace": each.cluster.namespace,
+            "name": each.cluster.name,
+            "state": each.state,
+            "message": _text(each.message),
+        }
         for each in report.clusters
     ]
     lists, scopes, conditions = {"clusters": clusters}, [], [_readiness(report)]
@@ -54,7 +59,9 @@ def policy_status(report: Report, now: datetime) -> Object:
     generation = dig(ruling.resource, "metadata", "generation")
     status = {
         "observedGeneration": generation,
-        "conditions": [_dated(condition, ruling.resource, now) | {"observedGeneration": generation} for condition in conditions],
+        "conditions": [
+            _dated(condition, ruling.resource, now) | {"observedGeneration": generation} for condition in conditions
+        ],
         "counts": {name: len(items) for name, items in lists.items()},
         "scopes": scopes,
         **{name: items[:MAX_ITEMS] for name, items in lists.items()},
@@ -106,13 +113,19 @@ def _readiness(report: Report) -> Object:
         return _condition("Ready", False, "ReadForbidden", some_of(report.blind_spots, "; "))
     if ruling.problems:
         has_fallback = version and ruling.last_good
-        lead = f"The last good plan, of generation {version.generation}, stays in force. " if version and has_fallback else ""
+        lead = (
+            f"The last good plan, of generation {version.generation}, stays in force. "
+            if version and has_fallback
+            else ""
+        )
         return _condition("Ready", False, ruling.reason, lead + some_of(ruling.problems, "; "))
     if report.failed_writes:
         return _condition("Ready", False, "WriteFailed", some_of(report.failed_writes, "; "))
     assert version
     if version.policy.spec.operator.report_only:
-        return _condition("Ready", True, "ReportOnly", f"Generation {version.generation} is judged, and changes nothing.")
+        return _condition(
+            "Ready", True, "ReportOnly", f"Generation {version.generation} is judged, and changes nothing."
+        )
     whom = "" if version.plan else ", for the Clusters that name it"
     return _condition("Ready", True, "InForce", f"Generation {version.generation} is in force{whom}.")
 

@@ -66,4 +66,7 @@ def writes_for(wanted: Wanted, observed: Observed) -> Iterator[Write]:
 
 def _stored_form(data: Mapping[str, object]) -> list[object]:
     metadata = mapping_at(data, "metadata")
-    return [mapping_at(data, "data"), *(metadata.get(key) or None for key in ("labels", "annotations", "ownerReferences"))]
+    return [
+        mapping_at(data, "data"),
+        *(metadata.get(key) or None for key in ("labels", "annotations", "ownerReferences")),
+    ]
