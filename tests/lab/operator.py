@@ -106,7 +106,9 @@ class Admin:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "namespace").write_text(HOME)
         (folder / "ca.crt").write_text(self.node.path("/etc/kubernetes/pki/ca.crt").read_text())
-        (folder / "new").write_text(self.plane.kubectl("create", "token", "outroute", "-n", HOME, *token_options).stdout)
+        (folder / "new").write_text(
+            self.plane.kubectl("create", "token", "outroute", "-n", HOME, *token_options).stdout
+        )
         (folder / "new").replace(folder / "token")
         return {"KUBERNETES_SERVICE_HOST": ADDRESS, "KUBERNETES_SERVICE_PORT": "6443"}
 

@@ -30,7 +30,9 @@ def lab(control_plane):
     admin, node = Admin(control_plane), control_plane.node
     control_plane.start_controller_manager()
     admin.namespace(HOME)
-    admin.patch(f"/api/v1/namespaces/{HOME}", {"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}})
+    admin.patch(
+        f"/api/v1/namespaces/{HOME}", {"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}
+    )
     values = "image.repository=registry.corp.example/outroute,image.tag=0.1.0,rbac.restarts=true"
     admin.helm("install", "outroute", CHART, "--namespace", HOME, "--set", values)
     admin.set_login(PASSWORD)
@@ -40,7 +42,7 @@ def lab(control_plane):
     control_plane.forward(service["spec"]["clusterIP"], 443, f"{ADDRESS}:9443")
     # The operator's own environment names a proxy that admits nothing of the cluster.
     squid = Squid(node, ["nothing.example"])
-    leaked = {name: squid.url for name in ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy")}
+    leaked = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy"), squid.url)
     # Its token lasts as long as this Secret does.
     admin.create(f"/api/v1/namespaces/{HOME}/secrets", {"metadata": {"name": "first-token"}})
     env = admin.mount_service_account("--bound-object-kind=Secret", "--bound-object-name=first-token") | leaked
@@ -58,7 +60,9 @@ def admin(lab):
 def policy(*namespaces, scope=None, **spec):
     workloads = {"namespaces": list(namespaces), "selector": {"matchLabels": SELECTED}}
     scopes = [{"name": "builds", "workloads": workloads, **(scope or {})}]
-    return policy_document(**{"noProxy": ["auto:cluster", ".corp.example"], "credentials": LOGIN, "scopes": scopes} | spec)
+    return policy_document(
+        **{"noProxy": ["auto:cluster", ".corp.example"], "credentials": LOGIN, "scopes": scopes} | spec
+    )
 
 
 def login_copy(admin, namespace):
@@ -77,7 +81,10 @@ def pods_of(admin, namespace, name):
 
 
 def add_node(admin, name, address):
-    admin.create("/api/v1/nodes", {"metadata": {"name": name}, "status": {"addresses": [{"type": "InternalIP", "address": address}]}})
+    admin.create(
+        "/api/v1/nodes",
+        {"metadata": {"name": name}, "status": {"addresses": [{"type": "InternalIP", "address": address}]}},
+    )
 
 
 def events(admin):
@@ -108,7 +115,9 @@ def test_the_chart_makes_two_restricted_replicas_whose_probes_answer(lab, admin)
     ],
 )
 def test_the_service_account_may_not(admin, action):
-    answer = admin.plane.kubectl("auth", "can-i", *action.split(), f"--as=system:serviceaccount:{HOME}:outroute", check=False)
+    answer = admin.plane.kubectl(
+        "auth", "can-i", *action.split(), f"--as=system:serviceaccount:{HOME}:outroute", check=False
+    )
     assert answer.stdout.strip() == "no"
 
 
@@ -145,7 +154,13 @@ def test_the_webhook_does_exactly_what_inject_does(lab, admin, work):
     # So that the API server adds no token volume to either, at different moments.
     original["spec"]["automountServiceAccountToken"] = False
     result = work.run(
-        "inject", work.write("p.yaml", document), "--image", IMAGE, "-f", work.write("ca.yaml", ca), input=yaml.safe_dump(original)
+        "inject",
+        work.write("p.yaml", document),
+        "--image",
+        IMAGE,
+        "-f",
+        work.write("ca.yaml", ca),
+        input=yaml.safe_dump(original),
     )
     assert result.exit_code == 0, result.stderr
     injected = {each["metadata"]["name"]: each for each in yaml.safe_load_all(result.stdout)}
@@ -174,16 +189,30 @@ def test_a_new_node_reaches_the_status_new_pods_and_the_relay(admin):
     add_node(admin, "worker-1", "10.0.0.21")
     status = admin.status(lambda status: "10.0.0.21" in bypass_list(status))
     assert bypass_list(status)["10.0.0.21"] == {"entry": "10.0.0.21", "from": "auto:nodes", "origin": "Node worker-1"}
-    assert "auto:nodes" not in [item["entry"] for item in status["pending"]]
+    assert "auto:nodes" not in [item["entry"] for item in status.get("pending", [])]
     assert "10.0.0.21" in env_of(admin.try_pod("grow", pod(labels=SELECTED))[0])["NO_PROXY"].split(",")
     assert "10.0.0.21" in admin.entries("configmaps", "grow", "outroute-relay-relayed")["policy.yaml"]
 
 
 def test_facts_come_from_kubeadm_config_and_service_ranges(admin):
     admin.set_policy(policy("first"))
-    admin.node.run("kubeadm", "init", "phase", "upload-config", "kubeadm", "--config", admin.plane.config, "--kubeconfig", "/etc/kubernetes/super-admin.conf")
-    admin.create("/apis/networking.k8s.io/v1/servicecidrs", {"metadata": {"name": "more"}, "spec": {"cidrs": ["10.200.0.0/24"]}})
-    status = admin.status(lambda status: {"10.200.0.0/24", "10.244.0.0/16", "api.corp.example"} <= bypass_list(status).keys())
+    admin.node.run(
+        "kubeadm",
+        "init",
+        "phase",
+        "upload-config",
+        "kubeadm",
+        "--config",
+        admin.plane.config,
+        "--kubeconfig",
+        "/etc/kubernetes/super-admin.conf",
+    )
+    admin.create(
+        "/apis/networking.k8s.io/v1/servicecidrs", {"metadata": {"name": "more"}, "spec": {"cidrs": ["10.200.0.0/24"]}}
+    )
+    status = admin.status(
+        lambda status: {"10.200.0.0/24", "10.244.0.0/16", "api.corp.example"} <= bypass_list(status).keys()
+    )
     assert "ConfigMap kube-system/kubeadm-config" in bypass_list(status)["10.244.0.0/16"]["origin"]
 
 
@@ -200,7 +229,9 @@ def test_a_rotated_password_is_copied_and_restarts_only_what_opts_in(admin):
     admin.set_login("second-secret")
     wait_for(lambda: "second-secret" in login_copy(admin, "calm"), "the copy")
     admin.status(lambda status: ("Deployment", "calm") in stale(status))
-    wait_for(lambda: [p for p in pods_of(admin, "eager", "eager") if p["metadata"]["uid"] != before["eager"]], "a restart")
+    wait_for(
+        lambda: [p for p in pods_of(admin, "eager", "eager") if p["metadata"]["uid"] != before["eager"]], "a restart"
+    )
     admin.status(lambda status: stale(status) == {("Deployment", "calm")})
     assert [p["metadata"]["uid"] for p in pods_of(admin, "calm", "calm")] == [before["calm"]]
     wait_for(lambda: "Restarted Deployment eager/eager." in [event["message"] for event in events(admin)], "the Event")
@@ -303,7 +334,9 @@ def test_a_clusters_secret_waits_for_its_endpoint(admin):
     admin.set_policy(document | {"metadata": {"name": "edge"}})
     cluster = {"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "Cluster"}
     cluster["metadata"] = {"name": "shop", "annotations": {"outroute.dev/policy": "edge"}}
-    cluster["spec"] = {"clusterNetwork": {"services": {"cidrBlocks": ["100.64.0.0/13"]}, "pods": {"cidrBlocks": ["100.96.0.0/11"]}}}
+    cluster["spec"] = {
+        "clusterNetwork": {"services": {"cidrBlocks": ["100.64.0.0/13"]}, "pods": {"cidrBlocks": ["100.96.0.0/11"]}}
+    }
     for namespace in ("fleet", "tenant"):
         admin.create(f"/apis/cluster.x-k8s.io/v1beta2/namespaces/{admin.namespace(namespace)}/clusters", cluster)
 
@@ -335,7 +368,11 @@ def test_it_ignores_the_proxy_in_its_own_environment(lab):
 def test_no_password_shows_in_a_pod_a_status_an_event_or_the_log(lab, admin):
     admin.set_policy(policy("first", "ci"))
     shown = [admin.get(path) for path in ("/api/v1/pods", "/api/v1/events", "/api/v1/configmaps", POLICIES)]
-    text = json.dumps(shown, ensure_ascii=False) + lab.leader.log + lab.node.run("curl", "-qs", f"{METRICS}/metrics").stdout
+    text = (
+        json.dumps(shown, ensure_ascii=False)
+        + lab.leader.log
+        + lab.node.run("curl", "-qs", f"{METRICS}/metrics").stdout
+    )
     assert "outroute-login-builds" in text
     for secret in (PASSWORD[:6], quote(PASSWORD, safe="")[:8], "second-secret", "hunter2"):
         assert secret not in text
@@ -346,9 +383,19 @@ def test_it_converges_after_an_api_server_restart_with_a_new_token_and_then_rest
     admin.set_policy(policy("first", trustedCA=None))
     admin.mount_service_account()
     admin.delete(f"/api/v1/namespaces/{HOME}/secrets/first-token")
-    rules = [{"level": "Metadata", "users": [f"system:serviceaccount:{HOME}:outroute"], "verbs": ["create", "update", "patch", "delete"]}]
+    rules = [
+        {
+            "level": "Metadata",
+            "users": [f"system:serviceaccount:{HOME}:outroute"],
+            "verbs": ["create", "update", "patch", "delete"],
+        }
+    ]
     audit_policy, audit_log = lab.node.folder / "audit.json", lab.node.folder / "audit.log"
-    audit_policy.write_text(json.dumps({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": rules}))
+    audit_policy.write_text(
+        json.dumps(
+            {"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": rules}
+        )
+    )
     # Stopped, it misses these changes, and its watches come back with versions that the new server never had.
     lab.leader.signal("STOP")
     add_node(admin, "worker-2", "10.0.0.22")
@@ -388,7 +435,13 @@ def test_with_the_leader_killed_pods_are_still_created_and_the_other_replica_tak
     admin.plane.forward(address, 443, f"{ADDRESS}:9444")
     assert ".corp.example" in admin.wait_for_injection("first", pod(labels=SELECTED))["NO_PROXY"]
     status = admin.status(lambda status: condition(status)["reason"] == "InvalidSpec")
-    assert {"namespace": "first", "kind": "Pod", "name": "orphan", "scope": "builds", "reason": "SettingsMissing"} in status["staleWorkloads"]
+    assert {
+        "namespace": "first",
+        "kind": "Pod",
+        "name": "orphan",
+        "scope": "builds",
+        "reason": "SettingsMissing",
+    } in status["staleWorkloads"]
     assert admin.metric("http://127.0.0.1:8081", "leader") == 1
     admin.set_login("fourth-secret")
     wait_for(lambda: "fourth-secret" in login_copy(admin, "first"), "the new leader's copy")
