@@ -1,5 +1,6 @@
 debian gettext-base python3-configobj python3-jinja2 python3-jsonpatch python3-jsonschema python3-netifaces \
   python3-oauthlib python3-requests python3-serial python3-yaml
+conda talos talosctl=1.12.6
 
 # Only unpacked. Installed, cloud-init would enable services that call metadata addresses at the next boot.
 if [ ! -d "$lab/cloud-init" ]; then

@@ -96,6 +96,14 @@ def test_with_the_operator_every_file_comes_from_its_secret(work):
         assert len(config["files"]) == 3
 
 
+def test_the_operator_binds_the_ranges_that_a_template_leaves_open(work):
+    policy = work.policy("kube-apiserver", **INSIDE)
+    for annotations, status in ((None, 1), ({"outroute.dev/policy": "workloads"}, 0)):
+        objects = cluster_api(annotations=annotations)
+        objects[0]["spec"]["clusterNetwork"]["pods"]["cidrBlocks"] = ["${POD_CIDR}"]
+        assert run_inject(work, policy, objects).exit_code == status
+
+
 def test_only_the_control_plane_gets_its_patches_and_their_relay(work):
     scopes = [{"name": "cloud", "components": ["kube-controller-manager"], "only": ["vcenter.corp.example"]}]
     objects = cluster_api(endpoint="api.corp.example")

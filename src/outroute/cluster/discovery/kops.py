@@ -48,7 +48,7 @@ def read_cluster(facts: Facts, manifest: Manifest) -> None:
         add_destinations(facts.api_servers.setdefault(component, Fact()), internal, manifest.location)
     for component in ("kube-controller-manager", "kube-scheduler", "dns-controller"):
         add_destinations(facts.api_servers.setdefault(component, Fact()), "127.0.0.1", _DEFAULT)
-    for component in ("containerd", "kubelet", *CONTROL_PLANE, "etcd", "kops-controller", *generated_addons(manifest)):
+    for component in ("containerd", "kubelet", *CONTROL_PLANE, "etcd", *generated_addons(manifest)):
         facts.components.setdefault(component, manifest.location)
     facts.flags.setdefault("kube-apiserver", {}).setdefault(
         "kubelet-preferred-address-types", ("InternalIP,Hostname,ExternalIP", _DEFAULT)

@@ -28,6 +28,8 @@ from outroute.targets.provisioners.first_boot import BOUND_AT_FIRST_BOOT, SCRIPT
 _CONTENT_LIMIT = 10240
 # What Jinja, clusterctl or a Go template would read as code.
 _LIVE_TEXT = re.compile(r"\{[{%#]|\$[{$]")
+# The operator reads these from the Cluster once it is applied, when no placeholder is left in it.
+_IN_A_CLUSTER = ("controlPlane", "kubernetesAPI", "services", "pods", "clusterDNS")
 _PHASES = ("initConfiguration", "joinConfiguration")
 _EFFECTS = {
     "KubeadmControlPlane": "Applied to a running cluster, this edit replaces every control-plane machine.",
@@ -54,9 +56,9 @@ class _Editor:
         self.config = mapping_at(manifest.data, *self.path)
         self.is_control_plane = "ControlPlane" in manifest.kind or "clusterConfiguration" in self.config
         self.is_ignition = self.config.get("format") == "ignition"
+        self.result = Edit()
         self.static = bootstrap.static_grants(plan) if self.is_control_plane else []
         self.grants = bootstrap.bootstrap_grants(plan, is_control_plane=self.is_control_plane)
-        self.result = Edit(findings=plan.refusals(self.grants, BOUND_AT_FIRST_BOOT))
 
         clusters = [m for m in plan.planner.inventory.manifests if (m.group, m.kind) == ("cluster.x-k8s.io", "Cluster")]
         named = [cluster.name for cluster in clusters] + [text_at(manifest.labels, bootstrap.CLUSTER_LABEL)]
@@ -64,6 +66,7 @@ class _Editor:
         self.has_operator = any(dig(m.data, "metadata", "annotations", bootstrap.POLICY_ANNOTATION) for m in clusters)
 
     def edit(self) -> Edit:
+        self.result.findings += self.plan.refusals(self.grants, _IN_A_CLUSTER if self.has_operator else BOUND_AT_FIRST_BOOT)
         if any(not finding.forceable for finding in self.result.findings):
             return self.result
         files = self._files()
