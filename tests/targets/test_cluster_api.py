@@ -170,6 +170,21 @@ def test_a_long_file_is_packed_to_fit(work):
     assert variables(contents(workers["files"])[CONTAINERD])["NO_PROXY"].split(",") == hosts
 
 
+def test_an_empty_configuration_stays_where_v1beta1_requires_it(work):
+    objects = cluster_api()
+    objects[1]["spec"]["kubeadmConfigSpec"] = {}
+    edited = injected(work, work.policy("containerd"), objects)
+    assert injected(work, work.policy("kapp-controller", **INSIDE), edited) == objects
+
+
+def test_windows_machines_and_those_that_opt_out_get_nothing(work):
+    objects = cluster_api()
+    objects[1]["metadata"] = objects[1]["metadata"] | {"annotations": {"outroute.dev/inject": "false"}}
+    bootstrap_configs(objects)[1]["joinConfiguration"] = {"nodeRegistration": {"criSocket": "npipe:////./pipe/cri"}}
+    assert injected(work, work.policy("containerd"), objects) == objects
+    assert "is for Windows" in run_inject(work, work.policy("containerd"), objects).stderr
+
+
 def test_a_placeholder_for_a_whole_list_is_not_overwritten(work):
     result = run_inject(work, work.policy("containerd"), cluster_api(files="${FILES}"))
     assert (result.exit_code, result.stdout) == (2, "")

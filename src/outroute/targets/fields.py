@@ -9,8 +9,8 @@ from outroute.formats.untyped import dig
 from outroute.targets.editing import Object
 
 
-def put(data: Object, path: Sequence[str], value: Any) -> None:
-    """Set a field. An empty value removes it, and each parent that this leaves empty, as v1beta2 demands."""
+def put(data: Object, path: Sequence[str], value: Any, *, keep: int = 0) -> None:
+    """Set a field. An empty value removes it, and each parent but the first `keep` that this leaves empty."""
     key, *rest = path
     if not rest:
         if value:
@@ -20,8 +20,8 @@ def put(data: Object, path: Sequence[str], value: Any) -> None:
     elif value or dig(data, *path):
         if not isinstance(data.get(key), dict):
             data[key] = {}
-        put(data[key], rest, value)
-        if not data[key] and key not in ("spec", "metadata"):
+        put(data[key], rest, value, keep=keep - 1)
+        if not data[key] and keep <= 0 and key not in ("spec", "metadata"):
             del data[key]
 
 

@@ -9,10 +9,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from outroute.cluster.components import Form
 from outroute.cluster.discovery.cluster_api import CONFIG_PATHS, LATE_ENDPOINT
 from outroute.cluster.discovery.kubeadm import SECTIONS
-from outroute.cluster.findings import Finding
+from outroute.cluster.findings import Finding, Severity
 from outroute.cluster.manifest import Manifest
+from outroute.cluster.workloads import INJECT_ANNOTATION
 from outroute.formats.untyped import dig, list_at, mapping_at, text_at
 from outroute.plan.model import Plan
 from outroute.routing.variables import is_proxy_variable
@@ -57,8 +59,17 @@ class _Editor:
         self.is_control_plane = "ControlPlane" in manifest.kind or "clusterConfiguration" in self.config
         self.is_ignition = self.config.get("format") == "ignition"
         self.result = Edit()
-        self.static = bootstrap.static_grants(plan) if self.is_control_plane else []
         self.grants = bootstrap.bootstrap_grants(plan, is_control_plane=self.is_control_plane)
+        if str(dig(manifest.data, "metadata", "annotations", INJECT_ANNOTATION)).lower() == "false":
+            self.grants = []
+        elif self.grants and _is_windows(self.config):
+            message = (
+                f"{manifest.kind} {manifest.name} is for Windows, which outroute cannot configure. It gets nothing."
+            )
+            fix = f'Set its proxy yourself. The annotation `{INJECT_ANNOTATION}: "false"` ends this warning.'
+            self._find("platform-limit", "warning", self.grants[0].component, message, fix)
+            self.grants = []
+        self.static = [grant for grant in self.grants if grant.form is Form.STATIC_POD]
 
         clusters = [m for m in plan.planner.inventory.manifests if (m.group, m.kind) == ("cluster.x-k8s.io", "Cluster")]
         named = [cluster.name for cluster in clusters] + [text_at(manifest.labels, bootstrap.CLUSTER_LABEL)]
@@ -66,14 +77,16 @@ class _Editor:
         self.has_operator = any(dig(m.data, "metadata", "annotations", bootstrap.POLICY_ANNOTATION) for m in clusters)
 
     def edit(self) -> Edit:
-        self.result.findings += self.plan.refusals(self.grants, _IN_A_CLUSTER if self.has_operator else BOUND_AT_FIRST_BOOT)
+        self.result.findings += self.plan.refusals(
+            self.grants, _IN_A_CLUSTER if self.has_operator else BOUND_AT_FIRST_BOOT
+        )
         if any(not finding.forceable for finding in self.result.findings):
             return self.result
         files = self._files()
         changed = deepcopy(self.manifest.data)
         theirs = [entry for entry in list_at(self.config, "files") if not self._is_ours(entry)]
-        put(changed, (*self.path, "files"), theirs + [self._entry(key, file) for key, file in files])
-        put(changed, (*self.path, "preKubeadmCommands"), self._commands([file for _, file in files]))
+        self._put(changed, ("files",), theirs + [self._entry(key, file) for key, file in files])
+        self._put(changed, ("preKubeadmCommands",), self._commands([file for _, file in files]))
         self._point_at_patches(changed)
         self.result.findings += self._limits(theirs, [file for _, file in files])
         if changed != self.manifest.data:
@@ -82,6 +95,11 @@ class _Editor:
         self._offer_secret([file for _, file in files])
         self.result.notes += machine.relay_notes(self.grants)
         return self.result
+
+    def _put(self, changed: Object, path: tuple[str, ...], value: Any) -> None:
+        """v1beta1 requires the configuration even if it is empty, and v1beta2 refuses an empty one."""
+        is_v1beta1 = text_at(changed, "apiVersion").endswith("/v1beta1")
+        put(changed, (*self.path, *path), value, keep=len(self.path) if is_v1beta1 else 0)
 
     def _note(self, text: str) -> None:
         self.result.notes.append(f"{self.manifest.kind} {self.manifest.name}: {text}")
@@ -150,7 +168,7 @@ class _Editor:
         has_field = self.plan.planner.facts.at_least((1, 22)) is not False
         for phase in _PHASES:
             if text_at(self.config, phase, "patches", "directory") in ("", PATCHES):
-                put(changed, (*self.path, phase, "patches", "directory"), PATCHES if self.static and has_field else "")
+                self._put(changed, (phase, "patches", "directory"), PATCHES if self.static and has_field else "")
 
     def _offer_secret(self, files: list[BootstrapFile]) -> None:
         name = bootstrap.secret_name(self.cluster)
@@ -165,7 +183,7 @@ class _Editor:
                 f"Secret {name} is copied into each new machine's user data; a new password reaches no existing one."
             )
 
-    def _find(self, rule: str, severity: Any, component: str, message: str, fix: str) -> None:
+    def _find(self, rule: str, severity: Severity, component: str, message: str, fix: str) -> None:
         location = self.manifest.location.at(*self.path)
         self.result.findings.append(Finding(rule, severity, component, message, fix, location=location))
 
@@ -193,8 +211,14 @@ class _Editor:
         for file in (entry.file for entry in files if entry.file.is_shared and self.is_ignition):
             message = f"Under Ignition, Cluster API cannot append to {file.path}, and replaces it."
             fix = "Take the component that needs this file out of its scope, unless the image's file is empty."
-            severity: Any = "error" if file.path in taken else "warning"
+            severity: Severity = "error" if file.path in taken else "warning"
             yield Finding("platform-limit", severity, self.grants[0].component, message, fix, location=here)
+
+
+def _is_windows(config: Object) -> bool:
+    socket = text_at(config, "joinConfiguration", "nodeRegistration", "criSocket")
+    paths = (text_at(entry, "path") for entry in list_at(config, "files"))
+    return socket.startswith("npipe:") or any(re.match(r"[A-Za-z]:[/\\]", path) for path in paths)
 
 
 def _kubeadm_with_patches(directory: str) -> str:
