@@ -1,4 +1,4 @@
-"""The relay beside Squid and tinyproxy, on loopback: python benchmarks/relay.py [--rounds N].
+"""The relay beside Squid and tinyproxy, on loopback: python -m benchmarks.relay [--rounds N].
 
 Each proxy tunnels straight to a local server and logs each connection to a file. They take turns
 within every round, and the median round counts. Needs Linux, and the lab's Go, Squid and tinyproxy.
@@ -145,7 +145,7 @@ def decision_microseconds(entries: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=5)
     rounds = parser.parse_args().rounds
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, 65536), hard))
@@ -154,7 +154,8 @@ def main() -> None:
         folder.chmod(0o1777)  # Started by root, Squid writes its logs as another user.
         load = folder / "load"
         build = [program("go"), "build", "-o", str(load), str(Path(__file__).with_name("relay_load.go"))]
-        subprocess.run(build, env=os.environ | {"CGO_ENABLED": "0", "GOTOOLCHAIN": "local"}, check=True)
+        settings = {"CGO_ENABLED": "0", "GOTOOLCHAIN": "local", "GOCACHE": str(LAB / "go/build-cache")}
+        subprocess.run(build, env=os.environ | settings, check=True)
         relay = (sys.executable, "-m", "outroute", "relay", "{config}", "--scope=cloud", "--listen=127.0.0.1:{port}")
         commands = {
             "outroute": (RELAY, *relay),

@@ -10,6 +10,7 @@ from outroute.plan.bystanders import bystander_findings, guarded_units
 from outroute.plan.checks import grant_findings, scope_findings, unsure_findings
 from outroute.plan.cures import cure
 from outroute.plan.flows import plan_flows
+from outroute.plan.gaps import gap_findings
 from outroute.plan.grants import Grant
 from outroute.plan.model import Pending, Plan
 from outroute.plan.planner import CLOUD_GROUP, Planner
@@ -37,6 +38,7 @@ def build_plan(planner: Planner) -> Plan:
         flows, lambda flow: cure(flow, grants.get(flow.component), members.get(flow.component, flow.component))
     )
     findings += [finding for grant in grants.values() for finding in grant_findings(grant)]
+    findings += gap_findings(grants.values())
     findings += [finding for grant in grants.values() for finding in relay_reach_findings(grant)]
     findings += [*unsure_findings(flows, grants), *bystander_findings(planner, grants)]
     pending = [
