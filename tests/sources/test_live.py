@@ -23,7 +23,9 @@ def deployment(name, namespace="shop", **container):
     labels = {"app": name}
     metadata = {"labels": labels, "annotations": {"outroute.dev/client": "go"}}
     template = {"metadata": metadata, "spec": {"containers": [{"name": "app", "image": "app", **container}]}}
-    return thing("Deployment", name, namespace, "apps/v1", spec={"selector": {"matchLabels": labels}, "template": template})
+    return thing(
+        "Deployment", name, namespace, "apps/v1", spec={"selector": {"matchLabels": labels}, "template": template}
+    )
 
 
 def from_secret(variable, secret):

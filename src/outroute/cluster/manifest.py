@@ -71,6 +71,10 @@ def manifests_of(documents: Iterable[Document]) -> Iterator[Manifest]:
     untyped = []  # Items that wait for their list's kind.
     for document in documents:
         data, within = document.data, document.within
+        # The last of two would win, and the first object vanish without a word.
+        for repeated in document.repeated_keys:
+            if repeated.path == ("kind",):
+                raise InputError("is a second `kind` in one object; put a `---` line between objects", repeated)
         if within is None or text_at(data, "kind"):
             yield from manifests_in(data, document.location)
         elif "kind" in within:

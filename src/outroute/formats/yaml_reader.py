@@ -17,6 +17,7 @@ from outroute.location import Location
 _MERGE = object()
 _CHARACTERS_IN_A_VALUE = 64  # An alias of a long text counts as many values.
 _TEMPLATE = "looks like a template; render it first, as with `helm template`"
+_PASTED = "it is indented with no-break spaces, as text pasted from a web page is; use plain spaces"
 _TEMPLATE_MARK = re.compile(r"\{[{%]")
 _CONFLICT_MARK = re.compile(r"^<{7} ", re.MULTILINE)
 _ODD_INDENT = re.compile(r"^ *[\xa0\u2002-\u200b\u3000]", re.MULTILINE)
@@ -45,7 +46,7 @@ def _explain(error: yaml.MarkedYAMLError, nearby: str) -> str:
     if _CONFLICT_MARK.search(nearby):
         cause = "it holds a merge conflict; resolve that first"
     elif _ODD_INDENT.search(nearby):
-        cause = "it is indented with no-break spaces, as text pasted from a web page is; use plain spaces"
+        cause = _PASTED
     elif "alias" in (error.context or ""):
         cause = 'a value that starts with `*` needs quotes, as in "*.corp.example"'
     elif "cannot start any token" in problem or "tab character" in problem:
@@ -160,6 +161,9 @@ class _Reader:
         if type(event) is ScalarEvent and not event.anchor:
             key = event.value
             self._values += len(key) // _CHARACTERS_IN_A_VALUE
+            # YAML would take such spaces for a part of the key, and the field would silently go missing.
+            if not key.isascii() and not event.style and _ODD_INDENT.match(key):
+                raise self._error(event, f"is not valid YAML: {_PASTED}")
             return _MERGE if key == "<<" and not event.style else key
         key = self._value(event, depth)
         if isinstance(key, dict | list):
