@@ -22,9 +22,9 @@ def dumps(document: Any) -> str:
 
 def flow_json(flow: Flow) -> Json:
     return {
-        "component": flow.component,
-        "destination": flow.call.label,
-        "purpose": flow.call.purpose,
+        "component": mask_text(flow.component),
+        "destination": mask_text(flow.call.label),
+        "purpose": mask_text(flow.call.purpose),
         "expected": flow.expectation.route,
         "route": flow.decision.route,
         "reason": mask_text(flow.decision.reason),
@@ -37,12 +37,12 @@ def finding_json(finding: Finding) -> Json:
     return {
         "rule": finding.rule,
         "severity": finding.severity,
-        "component": finding.component,
+        "component": mask_text(finding.component),
         "message": mask_text(finding.message),
-        "destination": finding.destination,
-        "location": finding.location and str(finding.location),
+        "destination": finding.destination and mask_text(finding.destination),
+        "location": finding.location and mask_text(str(finding.location)),
         "fix": finding.fix and mask_text(finding.fix),
-        "symptom": finding.symptom,
+        "symptom": finding.symptom and mask_text(finding.symptom),
     }
 
 

@@ -56,7 +56,7 @@ def _result(finding: Finding, slugs: list[str], seen: Counter[str]) -> Json:
         "partialFingerprints": {
             "outroute/v1": f"{hashlib.sha256(identity.encode()).hexdigest()[:32]}:{seen[identity]}"
         },
-        "properties": {"component": finding.component, "destination": finding.destination},
+        "properties": {"component": printable(finding.component), "destination": printable(finding.destination or "")},
     }
 
 
