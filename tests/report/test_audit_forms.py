@@ -94,7 +94,13 @@ def browser():
     options = webdriver.ChromeOptions()
     options.binary_location = need("chromium")
     # No name resolves, so the browser itself can call nobody.
-    flags = ("headless", "no-sandbox", "disable-dev-shm-usage", "no-proxy-server", "host-resolver-rules=MAP * ~NOTFOUND")
+    flags = (
+        "headless",
+        "no-sandbox",
+        "disable-dev-shm-usage",
+        "no-proxy-server",
+        "host-resolver-rules=MAP * ~NOTFOUND",
+    )
     for flag in (*flags, "disable-background-networking", "window-size=1280,900"):
         options.add_argument(f"--{flag}")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
