@@ -110,6 +110,9 @@ def test_a_policy_and_a_cloud_config_may_be_saved_so_too(work, saved):
         ("kind: Pod\n{{- if .Values.on }}\nspec: {}\n{{- end }}\n", "looks like a template"),
         ("kind: Pod\n<<<<<<< HEAD\nspec: {}\n=======\n", "merge conflict"),
         (CLEAN.replace("---\n", ""), "put a `---` line between objects"),
+        ("kind:\xa0Pod\nmetadata: {}\n", "no-break spaces"),
+        (f"```yaml\n{CLEAN}```\n", "Markdown"),
+        ('// note\n{\n "kind": "Pod"\n}', "starts no comment"),
         ("\x1b[36mkind\x1b[0m: Pod\n", "without colours"),
         ("kind: Pod\nmetadata:\n\xa0\xa0name: web\n", ":3: .*no-break spaces"),
     ],
@@ -128,6 +131,7 @@ def test_a_repository_is_audited_with_a_line_on_what_was_skipped(work):
     work.write("repo/chart/templates/pod.yaml", CLEAN.replace("web", "chart").replace(PROXY, '"{{ .Values.proxy }}"'))
     work.write("repo/half.yaml", CLEAN.replace("web", "half") + "---\nname: {{ name }}\n")
     work.write("repo/.github/ci.yml", "on: push\n")
+    work.write("repo/none.yaml", "apiVersion: v1\nitems: []\nkind: List\n")
     work.write("repo/README.md", "# Read me\n")
 
     report = work.json("audit", "-f", work.folder / "repo")
@@ -136,4 +140,4 @@ def test_a_repository_is_audited_with_a_line_on_what_was_skipped(work):
     unseen = "\n".join(report["unseen"]).replace(f"{work.folder}/repo/", "")
     assert "chart/templates: holds Helm templates" in unseen
     assert "chart/Chart.yaml, chart/values.yaml: hold no Kubernetes object" in unseen
-    assert "half.yaml:" in unseen and "ci.yml" not in unseen
+    assert "half.yaml:" in unseen and "ci.yml" not in unseen and "none.yaml" not in unseen

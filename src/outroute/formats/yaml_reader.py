@@ -17,10 +17,11 @@ from outroute.location import Location
 _MERGE = object()
 _CHARACTERS_IN_A_VALUE = 64  # An alias of a long text counts as many values.
 _TEMPLATE = "looks like a template; render it first, as with `helm template`"
-_PASTED = "it is indented with no-break spaces, as text pasted from a web page is; use plain spaces"
+_PASTED = "it has no-break spaces, as text pasted from a web page does; use plain spaces"
 _TEMPLATE_MARK = re.compile(r"\{[{%]")
 _CONFLICT_MARK = re.compile(r"^<{7} ", re.MULTILINE)
-_ODD_INDENT = re.compile(r"^ *[\xa0\u2002-\u200b\u3000]", re.MULTILINE)
+_FENCE = re.compile(r"^```", re.MULTILINE)
+_ODD_SPACE = re.compile(r"(?:^ *|[:-])[\xa0\u2002-\u200b\u3000]", re.MULTILINE)
 
 
 def read_yaml(chunks: Iterable[str], file: str, *, split_lists: bool) -> Iterator[Document]:
@@ -45,7 +46,11 @@ def _explain(error: yaml.MarkedYAMLError, nearby: str) -> str:
         return _TEMPLATE
     if _CONFLICT_MARK.search(nearby):
         cause = "it holds a merge conflict; resolve that first"
-    elif _ODD_INDENT.search(nearby):
+    elif _FENCE.search(nearby) and "cannot start any token" in problem:
+        cause = "it has the ``` lines of a Markdown block; remove them"
+    elif nearby.lstrip().startswith("//"):
+        cause = "`//` starts no comment in YAML or JSON; remove the line"
+    elif _ODD_SPACE.search(nearby):
         cause = _PASTED
     elif "alias" in (error.context or ""):
         cause = 'a value that starts with `*` needs quotes, as in "*.corp.example"'
@@ -162,7 +167,7 @@ class _Reader:
             key = event.value
             self._values += len(key) // _CHARACTERS_IN_A_VALUE
             # YAML would take such spaces for a part of the key, and the field would silently go missing.
-            if not key.isascii() and not event.style and _ODD_INDENT.match(key):
+            if not key.isascii() and not event.style and _ODD_SPACE.match(key):
                 raise self._error(event, f"is not valid YAML: {_PASTED}")
             return _MERGE if key == "<<" and not event.style else key
         key = self._value(event, depth)

@@ -13,9 +13,11 @@ from outroute.cluster.reduction import Reduction
 from outroute.errors import InputError
 from outroute.formats.prose import some_of
 from outroute.formats.yaml_documents import stream_documents
+from outroute.location import Location
 from outroute.sources.files import display_name, read_chunks, why_unreadable
 
 _SUFFIXES = (".yaml", ".yml", ".json")
+_IS_A_LIST = re.compile(r"""\bkind"?: ?"?\w*List\b""")
 _NAMES_A_KIND = re.compile(r"""\bkind["']?\s*:""")
 
 
@@ -36,23 +38,29 @@ def read_manifests(paths: Iterable[str], skipped: list[str]) -> Reduction:
                     raise
                 skipped.append(str(error))
                 continue
-            found.merge(own)
-            others += [] if own.objects else [display_name(file)]
+            if own is None:
+                others.append(display_name(file))
+            else:
+                found.merge(own)
     if others:
         skipped.append(f"{some_of(others)}: hold{'s' * (len(others) == 1)} no Kubernetes object")
     return found
 
 
-def _read_file(path: str) -> Reduction:
+def _read_file(path: str) -> Reduction | None:
+    """None for a file that is about something else. An empty list is an answer."""
     found = Reduction()
     name, chunks = display_name(path), read_chunks(path)
     start = next(chunks, "")
     if not _NAMES_A_KIND.search(start) and (config := cloud_config_file(start, name)):
         found.add(config)
         return found
+    if path.endswith(".conf") and not _NAMES_A_KIND.search(start):
+        message = "is no cloud provider's config that names a server; a node's other files go with --root"
+        raise InputError(message, Location(name))
     for manifest in manifests_of(stream_documents(chain([start], chunks), name)):
         found.add(manifest)
-    return found
+    return found if found.objects or _IS_A_LIST.search(start) else None
 
 
 def _files_under(top: str, skipped: list[str]) -> Iterator[str]:

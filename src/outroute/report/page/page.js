@@ -14,7 +14,8 @@ const VIEWS = {
   Direct: (flow) => flow.route === "direct",
   Unknown: (flow) => flow.route === "unknown",
 };
-const SIDES = { cluster: "Inside the cluster", site: "On the site", outside: "Outside" };
+// From the top, so that the calls which belong in the proxy have the shortest way from it.
+const SIDES = { outside: "Outside", site: "On the site", cluster: "Inside the cluster" };
 const MOST = { components: 16, destinations: 22, proxies: 4, ofAKind: 3, rows: 100, findings: 50 };
 
 const flows = audit.flows.slice().sort((a, b) => rank(a) - rank(b));
