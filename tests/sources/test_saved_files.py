@@ -74,6 +74,11 @@ def test_every_shape_gives_the_same_objects_and_true_lines(shape, saved):
         assert shape == "list in a list" or PROXY in text.split("\n")[line - 1]
 
 
+def test_half_of_an_escaped_pair_is_replaced_as_kubectl_does():
+    (document,) = stream_documents(['{"a": "\\ud83d\\ude00 \\ud83d",\n"b": 1}'], "f")
+    assert document.data["a"] == "😀 \ufffd" and document.location.at("b").line == 2
+
+
 def test_a_merged_field_is_found_where_it_is_written(work):
     text = f"""\
         kind: Pod

@@ -12,6 +12,8 @@ from outroute.formats.yaml_lines import locate
 from outroute.location import Location
 
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
+_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _decode = json.JSONDecoder().raw_decode
 _LONGEST_TOKEN = 64  # This near the window's end, a number or an escape may merely be cut in two.
 
@@ -19,6 +21,13 @@ _LONGEST_TOKEN = 64  # This near the window's end, a number or an escape may mer
 def read_json(chunks: Iterable[str], file: str, *, split_lists: bool) -> Iterator[Document]:
     """Values may follow one another, as in JSON Lines and `kubectl cluster-info dump`."""
     return _Reader(Window(chunks, file), file).documents(split_lists)
+
+
+def _mended(value: Any, text: str, start: int, end: int) -> Any:
+    """Half of an escaped pair is no character, and cannot be encoded. As in kubectl, it becomes U+FFFD."""
+    if text.find("\\", start, end) < 0 or not _ESCAPED_SURROGATE.search(text, start, end):
+        return value
+    return json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
 
 
 class _Reader:
@@ -101,6 +110,7 @@ class _Reader:
         while True:
             try:
                 value, end = _decode(window.text, self._at - window.offset)
+                value = _mended(value, window.text, self._at - window.offset, end)
             except json.JSONDecodeError as error:
                 is_cut = error.msg.startswith("Unterminated") or len(window.text) - error.pos < _LONGEST_TOKEN
                 if is_cut and window.read():

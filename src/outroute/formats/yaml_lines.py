@@ -49,7 +49,8 @@ def _find(first_line: int, text: _Text, path: KeyPath) -> int:
 def _outline(text: _Text) -> _Outline:
     outline: _Outline = {}
     try:
-        events = iter(Parser(text.value).get_event, None)
+        # JSON escapes an emoji as a pair that YAML refuses. Only the lines matter here.
+        events = iter(Parser(text.value.replace("\\ud", "\\u0")).get_event, None)
         top = next((event for event in events if isinstance(event, yaml.NodeEvent)), None)
         _fill(outline, top, events, {}, 0)
     except (yaml.YAMLError, UnicodeError, RecursionError):
