@@ -25,6 +25,7 @@ import botocore.httpsession  # noqa: E402
 import botocore.utils  # noqa: E402
 import httpx  # noqa: E402
 import requests  # noqa: E402
+import urllib3.util.connection  # noqa: E402
 
 
 async def _aiohttp(url):
@@ -113,6 +114,9 @@ def observe(listeners, client, command, url, env):
 def main(path):
     job = json.loads(Path(path).read_text())
     isolate(job["hosts"], Path(path).parent)
+    # urllib3 looked for IPv6 before loopback was up.
+    urllib3.util.connection.HAS_IPV6 = True
+    httpx.Client(verify=False).close()  # It imports much only now.
     # urllib would load the system's certificates in every child.
     context = urllib.request.ssl._create_unverified_context()
     urllib.request.ssl._create_default_https_context = lambda: context

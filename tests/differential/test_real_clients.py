@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from ipaddress import ip_address
 from pathlib import Path
 
 import pytest
@@ -79,8 +80,16 @@ def observed_routes(client, cases, folder):
     argv = [need("unshare"), "-rnm", sys.executable, HERE / "observe.py", folder / "job.json"]
     result = subprocess.run(argv, env={"PATH": PATH}, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
-    routes = {None: "error", PROXY_V4: "proxy", PROXY_V6: "proxy"}
-    return [(routes.get(seen["reached"], "direct"), seen["output"]) for seen in json.loads(result.stdout)]
+    observed = zip(cases, json.loads(result.stdout), strict=True)
+    return [(route_of(case, seen["reached"]), seen["output"]) for case, seen in observed]
+
+
+def route_of(case, reached):
+    """A connection to neither the proxy nor the URL's host is as much an error as none."""
+    origin = {case["resolves_to"] or str(ip_address(case["host"]))}
+    # curl answers for localhost by itself.
+    origin |= {"::1"} if case["host"] == "localhost" else set()
+    return "proxy" if reached in (PROXY_V4, PROXY_V6) else "direct" if reached in origin else "error"
 
 
 @pytest.mark.parametrize("client", [client.id for client in MEASURED])

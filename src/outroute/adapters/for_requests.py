@@ -31,7 +31,8 @@ class RoutedSession(requests.Session):
             proxy = self._routes.proxy_for(url) if url.lower().startswith(("http:", "https:")) else None
         except ValueError as error:
             raise requests.exceptions.InvalidURL(error, request=request) from None
-        return super().send(request, **options | {"proxies": {"all": proxy.url(self._login)} if proxy else {}})
+        options["proxies"] = {"all": proxy.url(self._login)} if proxy else {}
+        return super().send(request, **options)
 
     def rebuild_proxies(self, prepared_request: requests.PreparedRequest, proxies: Any) -> dict[str, str]:
         """A redirect inherits nothing, so the proxy's login cannot reach a host that is called directly."""

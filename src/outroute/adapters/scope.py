@@ -71,7 +71,7 @@ def load_scope(
     """
     policy_file = read_policy(os.fspath(policy))
     paths = [files] if isinstance(files, str | os.PathLike) else files
-    inventory = read_inventory(Sources(tuple(map(os.fspath, paths))))
+    inventory = read_inventory(Sources(tuple(os.fspath(path) for path in paths)))
     scopes = {scope.name: scope for scope in Planner(policy_file.policy, inventory, policy_file.location).scopes}
     if name is None and len(scopes) == 1:
         (name,) = scopes

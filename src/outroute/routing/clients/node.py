@@ -40,7 +40,7 @@ def decide_fetch(destination: Destination, env: Env, resolved: Address | None) -
 
 
 def decide_http(destination: Destination, env: Env, resolved: Address | None) -> Decision:
-    if at_start := _at_start(env):
+    if at_start := _at_start(env) or _agent_failure(env, destination.scheme):
         return at_start
     variable, value = _agent_proxy(env, destination.scheme)
     if not value:
@@ -76,9 +76,16 @@ def _at_start(env: Env) -> Decision | None:
         url = _parse_url(value)
         if value and not (url and url.scheme in (*_SCHEMES, "socks5", "socks")):
             return failed(variable, "is not a URL that Node takes for a proxy, so the process exits at start")
-        variable, value = _agent_proxy(env, scheme)
-        if "\n" in value or "\r" in value or (value.startswith(("http://", "https://")) and not _parse_url(value)):
-            return failed(variable, "is malformed, so the process exits at start: ERR_PROXY_INVALID_CONFIG")
+        if url and url.scheme in _SCHEMES and url.rest not in ("", "/"):
+            return failed(variable, 'has a path, so the process exits at start: "invalid url"')
+    return _agent_failure(env, "http")
+
+
+def _agent_failure(env: Env, scheme: str) -> Decision | None:
+    """A scheme's global agent is made when its module loads, and node:http always does."""
+    variable, value = _agent_proxy(env, scheme)
+    if "\n" in value or "\r" in value or (value.startswith(("http://", "https://")) and not _parse_url(value)):
+        return failed(variable, "is malformed, so the process exits: ERR_PROXY_INVALID_CONFIG")
     return None
 
 

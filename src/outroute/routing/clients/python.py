@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from outroute.routing.clients.bypass_list import BypassList, list_parser, number
 from outroute.routing.clients.client import Client, Env, first_set
-from outroute.routing.clients.proxy_url import dial, split_server, split_url
+from outroute.routing.clients.proxy_url import ProxyUrl, dial, split_server, split_url
 from outroute.routing.decision import Decision, bypassed, direct, failed, unset
 from outroute.routing.destination import Address, Destination, bracketed, parse_address, parse_loose_ipv4
 
@@ -74,7 +74,24 @@ def decide_requests(destination: Destination, env: Env, resolved: Address | None
         entry = next(filter(None, map(own.find_text, _as_in_the_url(destination, destination.host))), None)
     if entry:
         return bypassed(list_variable, entry)
-    return _bypass(env, destination.host, re.sub(r":[0-9]*$", "", destination.host)) or _urllib3(variable, value, value)
+    if bypass := _bypass(env, *_without_brackets(destination.host)):
+        return bypass
+    url = split_url(value)
+    # In `user:password@host` urllib3 takes the user for the scheme.
+    if not url.scheme and re.match(r"[A-Za-z][A-Za-z0-9+-]*:", value):
+        return failed(variable, 'has no scheme: "Please check proxy URL"')
+    return _bracket_in_login(variable, url) or _urllib3(variable, value, value)
+
+
+def _without_brackets(host: str) -> tuple[str, str]:
+    """The check then takes the last group of an IPv6 address for a port, if it is all digits."""
+    return host, re.sub(r":[0-9]*$", "", host)
+
+
+def _bracket_in_login(variable: str, url: ProxyUrl) -> Decision | None:
+    """urlsplit takes a bracket anywhere in the server's part for the start of an IPv6 address."""
+    is_bad = "[" in url.login or "]" in url.login
+    return failed(variable, 'has an unescaped bracket in its login: "Invalid IPv6 URL"') if is_bad else None
 
 
 @list_parser
@@ -108,20 +125,24 @@ def decide_botocore(destination: Destination, env: Env, resolved: Address | None
     fixed = value if value.startswith(("http:", "https:")) else f"http://{value.removeprefix('//')}"
     if not unquote(split_url(fixed).login).isascii():
         return failed(variable, "has a login beyond ASCII, which botocore cannot encode")
-    return _urllib3(variable, value, fixed)
+    # urllib3 is then left with a proxy that has no host, and makes no tunnel.
+    if destination.scheme == "https" and re.match(r"https?:/(?!/)", value):
+        return direct(f"{variable} has no host that botocore can find, and it then ignores it", variable)
+    return _bracket_in_login(variable, split_url(fixed)) or _urllib3(variable, value, fixed)
 
 
 def decide_aiohttp(destination: Destination, env: Env, resolved: Address | None) -> Decision:
     """With `trust_env=True`; without it aiohttp reads no variable."""
     variable, value = setting(env, destination.scheme)
-    host = destination.canonical_host
-    if bypass := _bypass(env, host, re.sub(r":[0-9]*$", "", host)):
+    if bypass := _bypass(env, *_without_brackets(destination.canonical_host)):
         return bypass if value else unset(variable, env)
     # proxies_from_env parses them all, whichever is needed.
     for name, other in (setting(env, stem) for stem in ("http", "https", "ws", "wss")):
         url = split_url(_cleaned(other))
-        if url.scheme and url.port and not 0 <= (number(url.port.strip()) or -(url.port != "0")) <= 65535:
-            return failed(name, 'is malformed: "port can\'t be converted to integer"')
+        port = number(url.port.strip() or "0")
+        has_bad_login = "\\" in url.login or ("[" in url.login and "]" not in url.login + url.host)
+        if url.scheme and (port is None or port > 65535 or has_bad_login):
+            return failed(name, 'is malformed, which fails every proxied request: "Invalid URL"')
     if not value:
         return unset(variable, env)
     url = split_url(_cleaned(value))
