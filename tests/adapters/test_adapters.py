@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import select
 import socket
 import ssl
@@ -18,7 +19,7 @@ import requests
 
 from outroute.adapters import load_scope
 from tests.lab.programs import need
-from tests.support import FACTS, PASSWORD
+from tests.support import FACTS, PASSWORD, REPOSITORY
 
 BASIC = "Basic " + b64encode(f"alice:{PASSWORD}".encode()).decode()
 DIRECT_HOST, PROXIED_HOST = "127.0.1.5", "127.0.2.5"
@@ -195,3 +196,11 @@ def test_a_misspelt_scope_and_a_missing_library_name_their_cure(work, monkeypatc
     monkeypatch.setitem(sys.modules, "httpx", None)
     with pytest.raises(ImportError, match=r"outroute\[httpx\]"):
         load_scope(work.policy("bootstrap")).httpx_client()
+
+
+def test_the_examples_in_the_docs_run(monkeypatch):
+    monkeypatch.chdir(REPOSITORY)
+    examples = re.findall(r"```python\n(.*?)```", (REPOSITORY / "docs/library.md").read_text(), re.DOTALL)
+    assert len(examples) == 2
+    for example in examples:
+        exec(example, {})

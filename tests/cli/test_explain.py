@@ -34,7 +34,7 @@ def test_it_shows_every_client_under_the_current_environment(work, monkeypatch):
         ("https://a.corp.example.", {"https_proxy": "proxy:3128", "no_proxy": '"*.corp.example;x.test"'}, "direct"),
         ("https://a.example:8443", {"all_proxy": PROXY, "No_Proxy": "a.example:8443"}, "direct"),
         ("http://localhost:8080", {"http_proxy": PROXY + "\n"}, "direct"),
-        ("https://203.0.113.1", {"http_proxy": PROXY, "no_proxy": "::1,.1,$(touch x)"}, "proxy"),
+        ("https://203.0.113.1", {"https_proxy": PROXY, "no_proxy": "::1,.1,$(touch x)"}, "proxy"),
         ("https://a.example", {"JAVA_TOOL_OPTIONS": "-Xmx1g -Dhttps.proxyHost=proxy -Dhttps.proxyPort=8080"}, "proxy"),
     ],
 )

@@ -67,7 +67,7 @@ def test_many_workloads_share_their_findings(work):
             "apiVersion": "v1",
             "kind": "Pod",
             "metadata": {"name": f"p{n}", "namespace": "ci"},
-            "spec": {"containers": []},
+            "spec": {"containers": [{"name": "app", "image": "app"}]},
         }
         for n in range(20)
     ]

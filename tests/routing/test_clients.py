@@ -1,5 +1,7 @@
 import gzip
 import json
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -103,3 +105,10 @@ def test_no_decision_shows_a_password(before, after, scheme):
     env = PROXIED | {"http_proxy": proxy, "https_proxy": proxy}
     for name in CLIENTS:
         assert "hunter2" not in repr(outroute.route("https://a.example", env, name))
+
+
+def test_the_tables_in_the_docs_are_those_of_the_models():
+    tables = subprocess.check_output([sys.executable, REPOSITORY / "scripts/client-tables"], text=True).split("\n\n")
+    page = (REPOSITORY / "docs/clients.md").read_text()
+    assert len(tables) == 3
+    assert all(table in page for table in tables), "run scripts/client-tables --write"

@@ -60,7 +60,8 @@ def routes_of(client, words, destination):
 def test_a_spelling_does_what_the_entries_mean_or_reports_the_gap(name, listed, room, data):
     client, meaning = EVERY_CLIENT[name], EntrySet(listed)
     nearby = [destination for entry in listed for destination in around(entry)]
-    spelling = spell(listed, client, data.draw(st.lists(st.sampled_from(nearby), max_size=2)), room=room)
+    known = data.draw(st.lists(st.sampled_from(nearby), max_size=2))
+    spelling = spell(listed, client, known, room=room)
     for destination in nearby:
         is_meant = meaning.match(destination) is not None
         if destination.host.endswith(".") and is_meant and not any(e.rooted and e.matches(destination) for e in listed):
@@ -72,7 +73,8 @@ def test_a_spelling_does_what_the_entries_mean_or_reports_the_gap(name, listed, 
                 assert any(gap.effect == "narrower" and gap.entry.matches(destination) for gap in gaps), destination
             # Go, Java and Ruby send loopback direct under any list.
             elif not is_meant and route == "direct" and routes_of(client, (), destination)[member] != "direct":
-                assert any(gap.effect == "wider" for gap in gaps), (destination, member, spelling)
+                blamed = spell([gap.entry for gap in gaps if gap.effect == "wider"], client, known).words
+                assert routes_of(client, blamed, destination)[member] == "direct", (destination, member, spelling)
                 assert not any(gap.what == "its other ports" for gap in gaps)
 
 

@@ -9,7 +9,6 @@ from outroute.cluster.findings import Finding, Severity
 from outroute.cluster.judge import Flow
 from outroute.formats.etc_environment import OLD_PAM_LINE_LIMIT, PAM_LINE_LIMIT
 from outroute.plan.auto_entries import resolve_entries, settling_field
-from outroute.plan.gaps import gap_findings
 from outroute.plan.grants import VARIABLE_LIMIT, Grant
 from outroute.plan.pod_relays import uses_host_network
 from outroute.plan.scopes import ResolvedScope
@@ -25,7 +24,6 @@ _CANNOT_HOLD_A_LOGIN = {
 def grant_findings(grant: Grant) -> Iterator[Finding]:
     yield from _login(grant)
     yield from _size(grant)
-    yield from gap_findings([grant])
 
 
 def _login(grant: Grant) -> Iterator[Finding]:

@@ -87,10 +87,12 @@ def _helps(client: Client, trial: Trial, part: Entry) -> bool:
 
 
 def _known_hosts(client: Client, trials: dict[Entry, Trial], known: Sequence[Destination]) -> dict[Entry, list[Entry]]:
-    incomplete = EntrySet(entry for entry, trial in trials.items() if trial.missed)
+    incomplete = [entry for entry, trial in trials.items() if trial.missed]
+    # Apart, so that an entry with a port, which few clients read, cannot hide one without.
+    entry_sets = [EntrySet(entry for entry in incomplete if bool(entry.port) is ported) for ported in (False, True)]
     hosts: dict[Entry, list[Entry]] = {}
     for destination in dict.fromkeys(known) if incomplete else ():
-        if entry := incomplete.match(destination):
+        for entry in filter(None, (entries.match(destination) for entries in entry_sets)):
             part = Entry.for_host(destination.host, entry.port)
             if _helps(client, trials[entry], part):
                 hosts.setdefault(entry, []).append(part)

@@ -85,6 +85,7 @@ def _count(differences: Differences) -> int:
 def _try(client: Client, exemplar: Entry, form: Form | None) -> Trial | None:
     """How a form fares, or None if it makes a client fail."""
     env = client.variables(Proxies(_PROXY, _PROXY), write(exemplar, form), None) | OPT_IN
+    listless = client.variables(Proxies(_PROXY, _PROXY), (), None) | OPT_IN
     missed: dict[str, dict[str, None]] = {}
     extra: dict[str, dict[str, None]] = {}
     for destination, what in _witnesses(exemplar):
@@ -93,9 +94,11 @@ def _try(client: Client, exemplar: Entry, form: Form | None) -> Trial | None:
             route = member.decide(destination, env, None).route
             if route == "error" and form is not None:
                 return None
-            # Some clients send loopback direct whatever the list, which is no fault of the spelling.
-            if is_meant != (route == "direct") and (is_meant or not destination.is_loopback):
-                (missed if is_meant else extra).setdefault(what, {})[member.id] = None
+            if is_meant and route != "direct":
+                missed.setdefault(what, {})[member.id] = None
+            # Some clients send loopback direct under any list, which is no fault of the spelling.
+            elif not is_meant and route == "direct" and member.decide(destination, listless, None).route != "direct":
+                extra.setdefault(what, {})[member.id] = None
     on_host = frozenset(client_id for what, ids in missed.items() if what != "its subdomains" for client_id in ids)
     return Trial(form, _frozen(missed), _frozen(extra), on_host)
 
@@ -119,7 +122,7 @@ def _witnesses(entry: Entry) -> Iterator[tuple[Destination, str]]:
 
 def _hosts(entry: Entry) -> Iterator[tuple[str, str]]:
     if (network := entry.network) is not None:
-        for address in (network[0], network[-1]):
+        for address in (network[0], network[network.num_addresses // 2], network[-1]):
             yield str(address), "the addresses in it" if entry.kind is Kind.RANGE else "that address"
         if network.version == 6:
             yield from ((f"192.0.2.{group}", SAME_GROUP) for group in (1, 96))

@@ -9,7 +9,7 @@ from outroute.routing.clients.bypass_list import number
 from outroute.routing.clients.client import Client, Env
 from outroute.routing.clients.proxy_url import dial
 from outroute.routing.decision import Decision, bypassed, direct, failed
-from outroute.routing.destination import Address, Destination, bracketed
+from outroute.routing.destination import DEFAULT_PORTS, Address, Destination, bracketed
 from outroute.routing.entries import Entry, Kind
 from outroute.routing.forms import starred
 from outroute.routing.proxies import Login, Proxies
@@ -19,6 +19,7 @@ TOOL_OPTIONS = "JAVA_TOOL_OPTIONS"
 OPTION_VARIABLES = (TOOL_OPTIONS, "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
 # It governs https too: there is no https.nonProxyHosts.
 _LIST = "http.nonProxyHosts"
+_SOCKS = "socksProxy"
 _LOOPBACK = "localhost|127.*|[::1]|0.0.0.0|[::0]"
 
 # By name: the value, and the variable that holds it.
@@ -33,26 +34,35 @@ def decide(destination: Destination, env: Env, resolved: Address | None) -> Deci
         except ValueError as error:
             return failed(variable, f"{error}, so the JVM does not start")
 
+    prefixes = (f"{destination.scheme}.proxy", "proxy", _SOCKS)
+    decision = _select(destination, properties, prefixes, _LIST)
+    # For https the plain socket asks again, and it knows only SOCKS, with a list of its own.
+    if decision.route == "direct" and destination.scheme == "https" and f"{_SOCKS}Host" in properties:
+        return _select(destination, properties, (_SOCKS,), "socksNonProxyHosts")
+    return decision
+
+
+def _select(destination: Destination, properties: Properties, prefixes: Sequence[str], list_name: str) -> Decision:
     def value(name: str) -> str:
         return properties.get(name, ("", ""))[0]
 
-    prefixes = (f"{destination.scheme}.proxy", "proxy", "socksProxy")
     prefix = next((prefix for prefix in prefixes if value(f"{prefix}Host")), None)
     if prefix is None:
         return direct(f"Java reads no proxy variable, and -D{prefixes[0]}Host is not set", TOOL_OPTIONS)
     host = bracketed(destination.host)
-    if entry := _find(value(_LIST), host):
-        return replace(bypassed(_LIST, entry), variable=properties[_LIST][1])
+    if entry := _find(value(list_name), host):
+        return replace(bypassed(list_name, entry), variable=properties[list_name][1])
     # Loopback is added to any list but an empty one.
-    if (value(_LIST) or _LIST not in properties) and _find(_LOOPBACK, host):
-        return direct(f"Java sends loopback direct unless {_LIST} is empty")
-    is_socks = prefix == "socksProxy"
-    ports = [number(value(f"{each}Port")) for each in ((prefix,) if is_socks else (prefix, *prefixes[1:2]))]
-    port = next(filter(None, ports), 1080 if is_socks else replace(destination, written_port=None).port)
+    if (value(list_name) or list_name not in properties) and _find(_LOOPBACK, host):
+        return direct(f"Java sends loopback direct unless {list_name} is empty")
+    if prefix == _SOCKS:
+        scheme, port = "socks5", number(value(f"{prefix}Port")) or 1080
+    else:
+        ports = (number(value(f"{each}Port")) for each in (prefix, *prefixes[:2]))
+        scheme, port = "http", next(filter(None, ports), DEFAULT_PORTS[destination.scheme])
     server, variable = properties[f"{prefix}Host"]
     server = server if server.startswith("[") else bracketed(server)
-    decision = dial(f"{prefix}Host", f"{'socks5' if is_socks else 'http'}://{server}:{port}", server, str(port))
-    return replace(decision, variable=variable)
+    return replace(dial(f"{prefix}Host", f"{scheme}://{server}:{port}", server, str(port)), variable=variable)
 
 
 @lru_cache(maxsize=64)
