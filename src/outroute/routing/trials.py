@@ -59,7 +59,7 @@ def best_trial(client: Client, entry: Entry, *, may_widen: bool = True, terse: b
         shape = "::1"
     else:
         shape = f"{_IPV4 if network.version == 4 else _IPV6}/{network.prefixlen}"
-    return _best(client, entry.kind, shape, port, may_widen, terse)
+    return _best(client, entry.kind, shape, port, may_widen, terse and entry.kind is Kind.DOMAIN)
 
 
 @cache
