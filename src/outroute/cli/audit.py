@@ -2,18 +2,67 @@
 
 import click
 
+from outroute.audit.model import Audit
 from outroute.audit.run import run_audit
-from outroute.cli.options import output_option, source_options
-from outroute.report.as_json import dumps, finding_json, flow_json
+from outroute.cli.options import output_option, say, source_options
+from outroute.cluster.findings import SEVERITIES
+from outroute.formats.prose import counted, some_of
 from outroute.sources.inventory import Sources, read_inventory
 
 
 @click.command("audit")
 @source_options
-@output_option("json")
-def command(sources: Sources, output: str) -> None:
-    """Find misrouted calls and broken settings in what exists."""
-    audit = run_audit(read_inventory(sources))
-    click.echo(dumps({"flows": [*map(flow_json, audit.flows)], "findings": [*map(finding_json, audit.findings)]}))
-    if any(finding.severity == "error" for finding in audit.findings):
+@click.option("--policy", "policy_path", type=click.Path(), help="Judge by this policy, and report drift from it.")
+@output_option("json", "sarif", "html")
+@click.option("--ignore", multiple=True, metavar="RULE[:COMPONENT]", help="Silence a rule. Repeatable.")
+@click.option(
+    "--fail-on",
+    type=click.Choice([*SEVERITIES, "never"]),
+    default="error",
+    show_default=True,
+    help="The mildest finding that makes the exit status 1.",
+)
+@click.option("--strict", is_flag=True, help="Also fail on pending entries, unknown routes and empty input.")
+def command(
+    sources: Sources, policy_path: str | None, output: str, ignore: tuple[str, ...], fail_on: str, strict: bool
+) -> None:
+    """Find misrouted calls and broken settings in what exists.
+
+    Needs no policy, and changes nothing.
+
+    \b
+    Examples:
+      outroute audit --live
+      outroute audit -f manifests/ --root / -o html > audit.html
+    """
+    if not (sources.files or sources.roots or sources.live):
+        raise click.UsageError("Say what to audit: --live, -f PATH or --root DIR.")
+    if policy_path:
+        from outroute.cli.planning import load_plan
+
+        plan = load_plan(policy_path, sources)[1]
+        inventory, pending = plan.planner.inventory, [item.entry for item in plan.pending if not item.is_bound_later]
+    else:
+        plan, inventory, pending = None, read_inventory(sources), []
+    audit = run_audit(inventory, plan, ignore)
+    _print(audit, output)
+
+    complaints = [f"{entry} is pending" for entry in pending] + ["the sources hold nothing"] * inventory.is_empty
+    if unknown := [flow.component for flow in audit.flows if flow.decision.route == "unknown"]:
+        complaints.append(f"{counted(len(unknown), 'route')} unknown, of {some_of(list(dict.fromkeys(unknown)))}")
+    for complaint in complaints if strict else ():
+        say(f"strict: {complaint}")
+    failing = () if fail_on == "never" else SEVERITIES[: SEVERITIES.index(fail_on) + 1]
+    if (strict and complaints) or any(finding.severity in failing for finding in audit.findings):
         raise click.exceptions.Exit(1)
+
+
+def _print(audit: Audit, output: str) -> None:
+    from outroute.report.audit import print_audit, render_audit
+
+    if output == "text":
+        from outroute.report.terminal import make_console
+
+        print_audit(make_console(), audit)
+    else:
+        click.echo(render_audit(audit, output))

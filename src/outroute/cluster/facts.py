@@ -115,6 +115,8 @@ class Facts:
     flags: dict[str, dict[str, tuple[str, Location]]] = field(default_factory=dict)
     api_servers: dict[str, Fact[Destination]] = field(default_factory=dict)
 
+    _node_hosts: tuple[int, frozenset[str]] = field(default=(0, frozenset()), repr=False, compare=False)
+
     def __post_init__(self) -> None:
         if not self.dns_domain and self.dns_domain.rank is Rank.DEFAULT:
             self.dns_domain.add("cluster.local", KUBERNETES_DEFAULT, Rank.DEFAULT)
@@ -122,6 +124,13 @@ class Facts:
     def flag(self, component: str, name: str) -> str:
         found = self.flags.get(component, {}).get(name)
         return found[0] if found else ""
+
+    def node_hosts(self) -> frozenset[str]:
+        """Every name and address of a node. Indexed, since each call is looked up in it."""
+        if self._node_hosts[0] != len(self.nodes):
+            hosts = (host for node in self.nodes.values() for _, host in node.addresses)
+            self._node_hosts = (len(self.nodes), frozenset((*self.nodes, *hosts)))
+        return self._node_hosts[1]
 
     def at_least(self, version: Version) -> bool | None:
         """None while the Kubernetes version is unknown."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, Protocol
 
 from outroute.cluster.calls.call import SERVICE_HOST, Call, Side
 from outroute.cluster.facts import Facts
@@ -17,7 +17,7 @@ Decide = Callable[[Destination], Decision]
 Expected = Literal["direct", "proxy", "either"]
 
 # Hosts that no real list covers. They show what happens to a destination that is still unknown.
-_SOME_ADDRESS = Destination("https", "192.0.2.213", 443)
+SOME_ADDRESS = Destination("https", "192.0.2.213", 443)
 _SOME_NAME = Destination("https", "unknown.invalid")
 
 
@@ -26,6 +26,10 @@ class Expectation:
     route: Expected
     why: str
     severity: Severity = "error"  # Of a call that goes the other way.
+
+
+class Expects(Protocol):
+    def of(self, call: Call) -> Expectation: ...
 
 
 @dataclass(frozen=True)
@@ -81,20 +85,20 @@ def decider(client: Client, env: Mapping[str, str | None], facts: Facts | None =
     readable = {name: value for name, value in env.items() if value is not None}
     if facts is not None:
         addresses = facts.api_service_addresses()
-        host = str(addresses[0][0]) if addresses else _SOME_ADDRESS.host
+        host = str(addresses[0][0]) if addresses else SOME_ADDRESS.host
         readable = {name: value.replace(SERVICE_HOST, host) for name, value in readable.items()}
-    # A proxy that cannot be read is still a proxy; a list that cannot be read may hold anything or nothing.
-    guesses = [
-        readable
-        | {name: bypass if "no_proxy" in name.lower() else "http://unknown.invalid:3128" for name in unreadable}
-        for bypass in ("none.invalid", "*")
-    ]
+
+    def guess(proxy: str, bypass: str) -> dict[str, str]:
+        return readable | {
+            name: bypass if name.lower().endswith(("no_proxy", "nonproxyhosts")) else proxy for name in unreadable
+        }
+
+    worst = guess("http://unknown.invalid:3128", "none.invalid")
 
     def decide(destination: Destination) -> Decision:
-        decision = client.decide(destination, guesses[0], None)
-        if unreadable and (
-            decision.route != "direct" or client.decide(destination, guesses[1], None).route != "direct"
-        ):
+        decision = client.decide(destination, worst, None)
+        # The route is known only if it is the same whatever the unreadable values are.
+        if unreadable and client.decide(destination, guess("", destination.host), None).route != decision.route:
             return Decision("unknown", f"the value of {unreadable[0]} cannot be read", variable=unreadable[0])
         return decision
 
@@ -123,7 +127,7 @@ def judge(
     component: str,
     calls: Iterable[Call],
     decide: Decide,
-    expectations: Expectations,
+    expectations: Expects,
     pending: Collection[str] = (),
 ) -> list[Flow]:
     """`pending` are the `auto:` words that the component's settings still wait for."""
@@ -139,9 +143,9 @@ def judge(
 
 def _route(call: Call, decide: Decide, expectation: Expectation) -> Decision:
     if not call.destinations:
-        decision = decide(_SOME_ADDRESS if call.side is Side.CLUSTER else _SOME_NAME)
+        decision = decide(SOME_ADDRESS if call.side is Side.CLUSTER else _SOME_NAME)
         if decision.route == "direct":
-            return replace(decision, reason=decision.reason.replace(_SOME_ADDRESS.host, SERVICE_HOST))
+            return replace(decision, reason=decision.reason.replace(SOME_ADDRESS.host, SERVICE_HOST))
         return Decision("unknown", "the sources do not show the destination", variable=decision.variable)
     decisions = [decide(destination) for destination in call.destinations]
     return next((decision for decision in decisions if decision.route != expectation.route), decisions[0])

@@ -2,23 +2,49 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from outroute.cluster.components import Form
+from outroute.cluster.manifest import Manifest
 from outroute.cluster.tree import Tree
 from outroute.cluster.workloads import Container, Workload
 from outroute.location import Location
+
+# How a value is written down, which decides who can read it and how a correction is quoted.
+Syntax = Literal["unit", "manager", "file", "pam", "pod", "config-map", "secret", "field"]
 
 
 @dataclass(frozen=True, slots=True)
 class Setting:
     value: str | None = field(repr=False)  # None where it cannot be read. May hold a password.
     origin: Location
-    # The component that it is meant for, where that is another: `systemd`, `shell`, `k3s` or `rke2`.
+    # The component that it is meant for, where that is another: `systemd`, `shell`, `kubeadm`, `k3s` or `rke2`.
     inherited_from: str = ""
+    syntax: Syntax = "file"
+    # The text and the name at `origin`, where the program gets others.
+    written: str | None = field(default=None, repr=False)
+    written_name: str = ""
+    pod_field: str = ""  # The field of the running pod that it is taken from, such as `status.hostIP`.
+    awaits: tuple[str, ...] = ()  # The `$(NAME)`s in it whose values only the running pod has.
+
+    @property
+    def text(self) -> str:
+        """The value as its author wrote it."""
+        return (self.value or "") if self.written is None else self.written
 
 
 # By variable. apt's and dnf's options stand among them, under their own names.
 Settings = Mapping[str, Setting]
+
+
+@dataclass(frozen=True)
+class Damage:
+    """Text that systemd does not take as it was written."""
+
+    cause: Literal["specifier", "altered", "syntax", "not-an-assignment", "section", "directive", "missing-file"]
+    text: str = field(repr=False)  # The whole value of the directive, or line of the file. May hold a password.
+    location: Location
+    syntax: Syntax = "unit"
 
 
 @dataclass(frozen=True)
@@ -33,6 +59,10 @@ class Process:
     environment_files: tuple[str, ...] = ()
     workload: Workload | None = None
     container: Container | None = None
+    overridden: tuple[tuple[str, Setting], ...] = ()  # Assignments that lost to later or stronger ones.
+    damage: tuple[Damage, ...] = ()
+    unseen_sources: tuple[str, ...] = ()  # ConfigMaps and Secrets that it takes all variables from.
+    spec: Manifest | None = None  # The object that describes it, where the program itself was not seen.
 
     @property
     def env(self) -> dict[str, str | None]:

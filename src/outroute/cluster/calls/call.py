@@ -89,5 +89,4 @@ def auto_word_for(destination: Destination, facts: Facts) -> str:
         ):
             if any(address in network for network in ranges):
                 return word
-    is_node = host in facts.nodes or any(host == known for n in facts.nodes.values() for _, known in n.addresses)
-    return "nodes" if is_node else ""
+    return "nodes" if host in facts.node_hosts() else ""

@@ -27,6 +27,7 @@ def learn_from_flags(facts: Facts, component: str, flags: Mapping[str, str], ori
     if component == "kube-apiserver" and flags.get("advertise-address") not in ("0.0.0.0", "::"):
         port = port_at(dict(flags), "secure-port") or 6443
         add_destinations(facts.advertise_addresses, flags.get("advertise-address"), origin, port=port)
+    facts.registries.add(registry_of(flags.get("pod-infra-container-image", "")), origin)
     if provider := in_tree_provider(flags.get("cloud-provider", "")):
         facts.cloud.add(provider, origin)
 

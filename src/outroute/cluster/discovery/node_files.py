@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from outroute.cluster.components import DISTRIBUTIONS, RUNTIMES
+from outroute.cluster.components import DISTRIBUTIONS
 from outroute.cluster.discovery.flags import learn_from_flags
 from outroute.cluster.discovery.kubeadm import add_own_node
 from outroute.cluster.discovery.kubeconfigs import add_api_servers, kubeconfig_servers
+from outroute.cluster.effective.distributions import is_server
 from outroute.cluster.effective.node import KUBELET_CONFIG
 from outroute.cluster.facts import Fact, Facts, Rank, add_destinations, add_domain, add_ranges
 from outroute.cluster.images import registry_of
@@ -23,6 +24,11 @@ _KUBECONFIGS = {
     "kube-controller-manager": "/etc/kubernetes/controller-manager.conf",
     "kube-scheduler": "/etc/kubernetes/scheduler.conf",
 }
+CNI_DIRECTORIES = tuple(
+    f"{root}{part}"
+    for root in ("/etc/cni/net.d", "/etc/kubernetes/cni/net.d", "/var/lib/rancher/k3s/agent/etc/cni/net.d")
+    for part in ("", "/multus.d", "/whereabouts.d")
+)
 _SANDBOX_IMAGE = re.compile(r"""^\s*(?:sandbox_image|sandbox|pause_image)\s*=\s*["']([^"']+)""", re.MULTILINE)
 
 
@@ -48,7 +54,9 @@ def learn_from_tree(facts: Facts, tree: Tree, processes: Sequence[Process]) -> N
             facts.control_plane_endpoint.add(None if server.is_loopback else server, origin, Rank.PARTIAL)
     for config, origin in embedded_documents(tree.read(KUBELET_CONFIG), tree.locate(KUBELET_CONFIG).file):
         add_domain(facts.dns_domain, text_at(config, "clusterDomain"), origin.at("clusterDomain"))
-    _learn_from_runtimes(facts, tree, [p.component for p in processes if p.component in RUNTIMES])
+    _learn_from_runtimes(
+        facts, tree, ["containerd" if p.component in DISTRIBUTIONS else p.component for p in processes]
+    )
 
 
 def _learn_from_runtimes(facts: Facts, tree: Tree, runtimes: list[str]) -> None:
@@ -58,8 +66,8 @@ def _learn_from_runtimes(facts: Facts, tree: Tree, runtimes: list[str]) -> None:
         for match in _SANDBOX_IMAGE.finditer(text):
             facts.registries.add(registry_of(match[1]), tree.locate(path, text.count("\n", 0, match.end()) + 1))
     # A CNI plugin is the runtime's child, and calls the API with the runtime's variables.
-    for directory in ("/etc/cni/net.d", "/etc/cni/net.d/multus.d", "/etc/cni/net.d/whereabouts.d"):
-        for path in (f"{directory}/{name}" for name in tree.names(directory) if name.endswith("kubeconfig")):
+    for directory in CNI_DIRECTORIES:
+        for path in (f"{directory}/{name}" for name in tree.names(directory) if "kubeconfig" in name):
             for runtime in {"containerd", "crio"}.intersection(runtimes):
                 add_api_servers(facts, runtime, kubeconfig_servers(tree.read(path), tree.locate(path).file))
 
@@ -83,14 +91,12 @@ def _learn_from_distribution(facts: Facts, tree: Tree, process: Process, hostnam
     add_ranges(facts.pod_cidrs, *option("cluster-cidr"))
     add_ranges(facts.service_cidrs, *option("service-cidr"))
     add_domain(facts.dns_domain, str(option("cluster-domain")[0] or ""), option("cluster-domain")[1])
+    for key, path in (("system-default-registry", "/pause"), ("pause-image", "")):
+        if isinstance(image := option(key)[0], str):
+            facts.registries.add(registry_of(image + path), option(key)[1])
     add_destinations(facts.control_plane_endpoint, *option("server"))
     add_destinations(facts.api_servers.setdefault(name, Fact()), *option("server"))
     add_own_node(facts, str(option("node-name")[0] or hostname), comma_list(option("node-ip")[0]), option("node-ip")[1])
-
-
-def is_server(process: Process) -> bool:
-    """Whether a k3s or RKE2 unit runs the control plane."""
-    return "agent" not in process.arguments[1:2] and not process.unit.endswith("-agent")
 
 
 def _distribution_options(tree: Tree, process: Process) -> dict[str, tuple[Any, Location]]:

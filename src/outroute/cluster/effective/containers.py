@@ -1,7 +1,7 @@
 """A container's environment, by the kubelet's rules (pkg/kubelet/kubelet_pods.go)."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from outroute.cluster.components import Form
@@ -9,63 +9,105 @@ from outroute.cluster.manifest import Manifest
 from outroute.cluster.process import Process, Setting
 from outroute.cluster.workloads import Container, Workload
 from outroute.formats.untyped import dig, list_at, text_at
+from outroute.location import Location
 
 # ConfigMaps and Secrets by kind, namespace and name.
 Store = Mapping[tuple[str, str, str], Manifest]
 
-_REFERENCE = re.compile(r"\$\$|\$\(([^)]*)\)")
+REFERENCE = re.compile(r"\$\$|\$\(([^)]*)\)")
 
 
 def container_processes(workload: Workload, store: Store) -> list[Process]:
-    return [
-        Process(
-            workload.name,
-            Form.STATIC_POD if workload.is_static else Form.POD,
-            container_settings(container, workload.manifest.namespace, store),
-            container.location,
-            tuple(container.arguments),
-            workload=workload,
-            container=container,
+    form = Form.STATIC_POD if workload.is_static else Form.POD
+    processes = []
+    for container in workload.containers:
+        environment = _Environment(container, workload.manifest.namespace, store)
+        processes.append(
+            Process(
+                workload.name,
+                form,
+                environment.settings,
+                container.location,
+                tuple(container.arguments),
+                workload=workload,
+                container=container,
+                overridden=tuple(environment.overridden),
+                unseen_sources=tuple(environment.unseen),
+            )
         )
-        for container in workload.containers
-    ]
+    return processes
 
 
 def container_settings(container: Container, namespace: str, store: Store) -> dict[str, Setting]:
+    return _Environment(container, namespace, store).settings
+
+
+def stored_setting(holder: Manifest, key: str, value: str) -> Setting:
+    """A key of a ConfigMap or a Secret. The kubelet expands nothing in it."""
+    is_secret = holder.kind == "Secret"
+    section = "stringData" if is_secret and dig(holder.data, "stringData", key) is not None else "data"
+    return Setting(value, holder.location.at(section, key), syntax="secret" if is_secret else "config-map")
+
+
+class _Environment:
     """`envFrom`, then `env`; the last wins. A reference to a service variable stays as written."""
-    settings: dict[str, Setting] = {}
-    for source in list_at(container.data, "envFrom"):
-        for kind, key in (("ConfigMap", "configMapRef"), ("Secret", "secretRef")):
-            if holder := store.get((kind, namespace, text_at(source, key, "name"))):
-                for name, value in holder.entries().items():
-                    settings[text_at(source, "prefix") + name] = Setting(value, holder.location.at("data", name))
-    for index, variable in enumerate(list_at(container.data, "env")):
-        origin = container.location.at("env", index)
-        if not (name := text_at(variable, "name")):
-            continue
-        if dig(variable, "valueFrom") is None:
-            written = dig(variable, "value")
-            settings[name] = Setting(_expand("" if written is None else str(written), settings), origin)
-        elif setting := _referenced(variable["valueFrom"], namespace, store, Setting(None, origin)):
-            settings[name] = setting
-    return settings
 
+    def __init__(self, container: Container, namespace: str, store: Store) -> None:
+        self.namespace, self.store = namespace, store
+        self.settings: dict[str, Setting] = {}
+        self.overridden: list[tuple[str, Setting]] = []
+        self.unseen: list[str] = []
+        for name, setting in self._assignments(container):
+            if name in self.settings:
+                self.overridden.append((name, self.settings[name]))
+            self.settings[name] = setting
 
-def _referenced(value_from: Any, namespace: str, store: Store, unknown: Setting) -> Setting | None:
-    for kind, field in (("ConfigMap", "configMapKeyRef"), ("Secret", "secretKeyRef")):
-        if holder := store.get((kind, namespace, text_at(value_from, field, "name"))):
-            key = text_at(value_from, field, "key")
-            if (value := holder.entries().get(key)) is not None:
-                return Setting(value, holder.location.at("data", key))
-            return None if dig(value_from, field, "optional") else unknown
-    return unknown
+    def _assignments(self, container: Container) -> Iterator[tuple[str, Setting]]:
+        for source in list_at(container.data, "envFrom"):
+            for kind, key in (("ConfigMap", "configMapRef"), ("Secret", "secretRef")):
+                prefix, name = text_at(source, "prefix"), text_at(source, key, "name")
+                if holder := self.store.get((kind, self.namespace, name)):
+                    yield from ((prefix + k, stored_setting(holder, k, v)) for k, v in holder.entries().items())
+                elif name and not prefix:
+                    self.unseen.append(f"{kind} {self.namespace}/{name}")
+        for index, variable in enumerate(list_at(container.data, "env")):
+            if not (name := text_at(variable, "name")):
+                continue
+            origin = container.location.at("env", index)
+            if variable.get("valueFrom") is None:
+                written = variable.get("value")
+                yield name, self._literal("" if written is None else str(written), origin)
+            elif setting := self._referenced(variable["valueFrom"], origin):
+                yield name, setting
 
+    def _referenced(self, value_from: Any, origin: Location) -> Setting | None:
+        for kind, field in (("ConfigMap", "configMapKeyRef"), ("Secret", "secretKeyRef")):
+            if holder := self.store.get((kind, self.namespace, text_at(value_from, field, "name"))):
+                key = text_at(value_from, field, "key")
+                if (value := holder.entries().get(key)) is not None:
+                    return stored_setting(holder, key, value)
+                if dig(value_from, field, "optional"):
+                    return None
+        pod_field = text_at(value_from, "fieldRef", "fieldPath")
+        value = self.namespace if pod_field == "metadata.namespace" else None
+        return Setting(value, origin, syntax="pod", pod_field=pod_field)
 
-def _expand(text: str, earlier: Mapping[str, Setting]) -> str:
-    def replacement(match: re.Match[str]) -> str:
-        if match.group() == "$$":
-            return "$"
-        value = earlier[match[1]].value if match[1] in earlier else None
-        return match.group() if value is None else value
+    def _literal(self, text: str, origin: Location) -> Setting:
+        if "$" not in text:
+            return Setting(text, origin, syntax="pod")
+        awaited: list[str] = []
 
-    return _REFERENCE.sub(replacement, text) if "$" in text else text
+        def replacement(match: re.Match[str]) -> str:
+            if match.group() == "$$":
+                return "$"
+            earlier = self.settings.get(match[1])
+            if earlier is None or earlier.value is None:
+                # A name that is not defined by now is a service variable, or stays as it is for good.
+                if earlier or self.unseen or "_SERVICE_" in match[1] or "_PORT" in match[1]:
+                    awaited.append(match[1])
+                return match.group()
+            awaited.extend(earlier.awaits)
+            return earlier.value
+
+        value = REFERENCE.sub(replacement, text)
+        return Setting(value, origin, syntax="pod", written=text, awaits=tuple(awaited))

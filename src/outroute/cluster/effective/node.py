@@ -16,6 +16,8 @@ from outroute.formats.etc_environment import parse_etc_environment
 from outroute.formats.untyped import text_at
 
 KUBELET_CONFIG = "/var/lib/kubelet/config.yaml"
+_MICROK8S_UNIT = "snap.microk8s.daemon-containerd"
+_MICROK8S_VARIABLES = "/var/snap/microk8s/current/args/containerd-env"
 DNF_FILES = ("/etc/dnf/dnf.conf", "/etc/yum.conf")
 
 
@@ -30,13 +32,31 @@ def _units(tree: Tree) -> Iterator[Process]:
     for component in COMPONENTS.values():
         for name in component.units:
             if (unit := read_unit(tree, name)) and not _is_only_a_guard(unit):
-                settings = unit.settings
-                for path in unit.unreadable_files:
-                    # It could hold anything, so the route is unknown.
-                    settings = settings | {"HTTPS_PROXY": Setting(None, tree.locate(path))}
-                location = tree.locate(unit.files[0] if unit.files else f"/etc/systemd/system/{name}.service.d")
-                files = tuple(unit.environment_files)
-                yield Process(component.name, Form.UNIT, settings, location, tuple(unit.command), tree, name, files)
+                yield _unit_process(component.name, unit, tree)
+    if unit := read_unit(tree, _MICROK8S_UNIT):
+        # Its start script sources this file.
+        for assignment in parse_etc_environment(tree.read(_MICROK8S_VARIABLES) or ""):
+            unit.assign(assignment.name, Setting(assignment.value, tree.locate(_MICROK8S_VARIABLES, assignment.line)))
+        yield _unit_process("containerd", unit, tree)
+
+
+def _unit_process(component: str, unit: Unit, tree: Tree) -> Process:
+    settings = unit.settings
+    for path in unit.unreadable_files:
+        # It could hold anything, so the route is unknown.
+        settings = settings | dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"), Setting(None, tree.locate(path)))
+    return Process(
+        component,
+        Form.UNIT,
+        settings,
+        tree.locate(unit.files[0] if unit.files else f"/etc/systemd/system/{unit.name}.service.d"),
+        tuple(unit.command),
+        tree,
+        unit.name,
+        tuple(unit.environment_files),
+        overridden=tuple(unit.overridden),
+        damage=tuple(dict.fromkeys(unit.damage)),
+    )
 
 
 def _is_only_a_guard(unit: Unit) -> bool:
@@ -67,7 +87,7 @@ def static_pods(tree: Tree) -> Iterator[tuple[str, Workload]]:
 def _host_settings(tree: Tree) -> Iterator[Process]:
     if (text := tree.read("/etc/environment")) is not None:
         settings = {
-            assignment.name: Setting(assignment.value, tree.locate("/etc/environment", assignment.line))
+            assignment.name: Setting(assignment.value, tree.locate("/etc/environment", assignment.line), syntax="pam")
             for assignment in parse_etc_environment(text)
         }
         yield Process("shell", Form.HOST, settings, tree.locate("/etc/environment"), tree=tree)
@@ -78,7 +98,7 @@ def _host_settings(tree: Tree) -> Iterator[Process]:
         yield Process("apt", Form.HOST, _apt_options(tree), tree.locate("/etc/apt"), tree=tree)
     if path := next((path for path in DNF_FILES if tree.read(path) is not None), None):
         settings = {
-            option.name: Setting(option.value, tree.locate(path, option.line))
+            option.name: Setting(option.value, tree.locate(path, option.line), syntax="field")
             for section, option in parse_dnf_conf(tree.read(path) or "")
             if section == "main" and option.name.startswith("proxy")
         }
@@ -88,7 +108,7 @@ def _host_settings(tree: Tree) -> Iterator[Process]:
 def _apt_options(tree: Tree) -> dict[str, Setting]:
     parts = [f"/etc/apt/apt.conf.d/{name}" for name in tree.names("/etc/apt/apt.conf.d") if is_read_by_apt(name)]
     by_folded_name = {
-        option.name.lower(): (option.name, Setting(option.value, tree.locate(path, option.line)))
+        option.name.lower(): (option.name, Setting(option.value, tree.locate(path, option.line), syntax="field"))
         for path in (*parts, "/etc/apt/apt.conf")
         for option in parse_apt_conf(tree.read(path) or "")
         if "::proxy" in option.name.lower()

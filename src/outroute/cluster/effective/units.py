@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from typing import Literal
+from typing import NamedTuple
 
-from outroute.cluster.process import Setting
+from outroute.cluster.process import Damage, Setting, Syntax
 from outroute.cluster.tree import Tree
 from outroute.formats.environment_file import parse_environment_file
 from outroute.formats.systemd_unit import Directive, expand_specifiers, parse_unit, split_words
@@ -41,13 +41,13 @@ _FIXED_SPECIFIERS = {
 _MANAGER_SPECIFIERS = {letter: _FIXED_SPECIFIERS[letter] for letter in "aAbBHlmMoqvwWTVhsuUgG"}
 
 
-@dataclass(frozen=True)
-class Damage:
-    """Text that systemd does not take as it was written."""
+_DIRECTIVES = ("Environment", "EnvironmentFile", "UnsetEnvironment", "DefaultEnvironment", "ExecStart")
 
-    cause: Literal["specifier", "altered", "syntax", "not-an-assignment", "section", "missing-file"]
-    text: str = field(repr=False)  # May hold a password.
+
+class _Word(NamedTuple):
+    text: str
     location: Location
+    line: str  # The whole value of its directive.
 
 
 @dataclass
@@ -60,6 +60,15 @@ class Unit:
     unreadable_files: list[str] = field(default_factory=list)
     command: list[str] = field(default_factory=list, repr=False)
     damage: list[Damage] = field(default_factory=list)
+    overridden: list[tuple[str, Setting]] = field(default_factory=list)
+
+    def assign(self, name: str, setting: Setting) -> None:
+        self.unset(name)
+        self.settings[name] = setting
+
+    def unset(self, name: str) -> None:
+        if name in self.settings:
+            self.overridden.append((name, self.settings.pop(name)))
 
 
 def read_unit(tree: Tree, name: str) -> Unit | None:
@@ -74,14 +83,18 @@ def read_unit(tree: Tree, name: str) -> Unit | None:
     )
     specifiers = _FIXED_SPECIFIERS | _name_specifiers(name)
     lists = _gather(tree, unit.files, "Service", specifiers, unit.damage)
-    unit.settings = default_environment(tree) | _assignments(lists.get("Environment", []), unit.damage)
-    for pattern, location in lists.get("EnvironmentFile", []):
-        _load_environment_files(tree, unit, pattern, location)
-    for word, _ in lists.get("UnsetEnvironment", []):
-        variable, equals, value = word.partition("=")
+    unit.settings = default_environment(tree, unit.damage)
+    unit.overridden += _assignments(lists.get("reset Environment", []), [], "unit")
+    for variable, setting in _assignments(lists.get("Environment", []), unit.damage, "unit"):
+        unit.assign(variable, setting)
+    unit.unreadable_files += filter(tree.is_unreadable, unit.files)
+    for word in lists.get("EnvironmentFile", []):
+        _load_environment_files(tree, unit, word.text, word.location)
+    for word in lists.get("UnsetEnvironment", []):
+        variable, equals, value = word.text.partition("=")
         if variable in unit.settings and (not equals or unit.settings[variable].value == value):
-            del unit.settings[variable]
-    unit.command = _expand_command([word for word, _ in lists.get("ExecStart", [])], unit.settings)
+            unit.unset(variable)
+    unit.command = _expand_command([word.text for word in lists.get("ExecStart", [])], unit.settings)
     return unit
 
 
@@ -93,7 +106,7 @@ def default_environment(tree: Tree, damage: list[Damage] | None = None) -> dict[
         *_drop_ins(tree, [f"{root}/systemd/system.conf.d" for root in _ROOTS]),
     ]
     words = _gather(tree, files, "Manager", _MANAGER_SPECIFIERS, damage).get("DefaultEnvironment", [])
-    return _assignments(words, damage, inherited_from="systemd")
+    return dict(_assignments(words, damage, "manager"))
 
 
 def drop_in_directories(name: str) -> list[str]:
@@ -128,50 +141,50 @@ def _name_specifiers(name: str) -> dict[str, str]:
 
 def _gather(
     tree: Tree, files: Sequence[str], section: str, specifiers: dict[str, str], damage: list[Damage]
-) -> dict[str, list[tuple[str, Location]]]:
-    """The words of each list directive. An empty directive resets its list."""
-    lists: dict[str, list[tuple[str, Location]]] = {}
+) -> dict[str, list[_Word]]:
+    """The words of each list directive. An empty directive resets its list, whose words go to `reset KEY`."""
+    lists: dict[str, list[_Word]] = {}
+    syntax: Syntax = "manager" if section == "Manager" else "unit"
     for path in files:
         for directive in parse_unit(tree.read(path) or ""):
-            if "Environment" not in directive.key and directive.key != "ExecStart":
+            is_meant = re.search(r"(?i)^env\w*$|environment|_proxy$", directive.key)
+            if not is_meant and directive.key != "ExecStart":
                 continue
             location = tree.locate(path, directive.line)
-            if directive.section != section:
-                damage.append(Damage("section", f"{directive.key}={directive.value}", location))
+            if directive.key not in _DIRECTIVES or (directive.key == "DefaultEnvironment") != (syntax == "manager"):
+                damage.append(Damage("directive", f"{directive.key}={directive.value}", location, syntax))
+            elif directive.section != section:
+                damage.append(Damage("section", directive.value, location, syntax))
             elif not directive.value:
-                lists[directive.key] = []
+                lists.setdefault(f"reset {directive.key}", []).extend(lists.pop(directive.key, []))
             else:
-                words = _words(directive, specifiers, location, damage)
-                lists.setdefault(directive.key, []).extend((word, location) for word in words)
+                words = _words(directive, specifiers, Damage("syntax", directive.value, location, syntax), damage)
+                lists.setdefault(directive.key, []).extend(_Word(word, location, directive.value) for word in words)
     return lists
 
 
-def _words(directive: Directive, specifiers: dict[str, str], location: Location, damage: list[Damage]) -> Iterator[str]:
+def _words(directive: Directive, specifiers: dict[str, str], line: Damage, damage: list[Damage]) -> Iterator[str]:
     is_one_path = directive.key == "EnvironmentFile"
     words, is_whole = ([directive.value], True) if is_one_path else split_words(directive.value)
     if not is_whole:
-        damage.append(Damage("syntax", directive.value, location))
+        damage.append(line)
     for word in words:
         expanded = expand_specifiers(word, specifiers)
         if expanded is None:
-            damage.append(Damage("specifier", word, location))
+            damage.append(replace(line, cause="specifier"))
             continue
         if expanded != word.replace("%%", "%") and not is_one_path:
-            damage.append(Damage("altered", word, location))
+            damage.append(replace(line, cause="altered"))
         yield expanded
 
 
-def _assignments(
-    words: Sequence[tuple[str, Location]], damage: list[Damage], inherited_from: str = ""
-) -> dict[str, Setting]:
-    settings = {}
-    for word, location in words:
-        name, equals, value = word.partition("=")
+def _assignments(words: Sequence[_Word], damage: list[Damage], syntax: Syntax) -> Iterator[tuple[str, Setting]]:
+    for word in words:
+        name, equals, value = word.text.partition("=")
         if equals and _VARIABLE.fullmatch(name):
-            settings[name] = Setting(value, location, inherited_from)
+            yield name, Setting(value, word.location, "systemd" if syntax == "manager" else "", syntax)
         else:
-            damage.append(Damage("not-an-assignment", word, location))
-    return settings
+            damage.append(Damage("not-an-assignment", word.line, word.location, syntax))
 
 
 def _load_environment_files(tree: Tree, unit: Unit, pattern: str, location: Location) -> None:
@@ -190,9 +203,11 @@ def _load_environment_files(tree: Tree, unit: Unit, pattern: str, location: Loca
         for assignment in parse_environment_file(text or ""):
             origin = tree.locate(path, assignment.line)
             if _VARIABLE.fullmatch(assignment.name):
-                unit.settings[assignment.name] = Setting(assignment.value, origin, meant_for)
+                unit.assign(
+                    assignment.name, Setting(assignment.value, origin, meant_for, "pam" if meant_for else "file")
+                )
             else:
-                unit.damage.append(Damage("not-an-assignment", f"{assignment.name}={assignment.value}", origin))
+                unit.damage.append(Damage("not-an-assignment", f"{assignment.name}={assignment.value}", origin, "file"))
 
 
 def _expand_command(words: list[str], settings: dict[str, Setting]) -> list[str]:

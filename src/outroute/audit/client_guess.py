@@ -1,0 +1,132 @@
+"""Which HTTP client a program has. Several mean that it may be any of them."""
+
+import re
+from dataclasses import replace
+from functools import cache, lru_cache
+
+from outroute.audit.variables import jvm_option_variables
+from outroute.cluster.calls.named import commands_of, tool_in
+from outroute.cluster.components import COMPONENTS
+from outroute.cluster.images import repository_of, tag_of
+from outroute.cluster.process import Process
+from outroute.cluster.workloads import CLIENT_ANNOTATION
+from outroute.routing.clients import CLIENTS, DEFAULT, client_named
+from outroute.routing.clients.client import Client, Env
+from outroute.routing.decision import Decision
+from outroute.routing.destination import Address, Destination
+
+Clients = tuple[Client, ...]
+
+_CURLS = ("curl-8", "curl-7.88", "curl-7.85")
+_PYTHON = ("python-requests", "python-urllib", "python-httpx", "python-aiohttp", "python-botocore")
+_OPTED_IN_NODE = "node (with a proxy agent)"
+_ANY_PROGRAM = ("go", "curl-8", _OPTED_IN_NODE, "python-requests", "python-urllib")
+_OF_TOOL = {
+    **dict.fromkeys(("curl", "git"), _CURLS),
+    **dict.fromkeys(("kubectl", "helm"), ("go",)),
+    **dict.fromkeys(("pip", "pip3"), ("python-requests",)),
+    "wget": ("wget",),
+    "aws": ("python-botocore",),
+}
+# A language alone does not name the library.
+_LANGUAGES = (
+    (re.compile(r"python[\d.]*|\S+\.py|uvicorn|gunicorn|celery|flask|ansible\S*|kopf|k8s-sidecar"), _PYTHON),
+    (re.compile(r"node|nodejs|npm|npx|yarn|\S+\.[cm]?js"), ("node", _OPTED_IN_NODE, "node-http")),
+    (re.compile(r"ruby|bundle|rails|puma|\S+\.rb|fluentd\S*"), ("ruby", "curl-8")),
+    (re.compile(r"java|\S+\.jar|openjdk|eclipse-temurin|amazoncorretto"), ("java",)),
+)
+_GO_IMAGES = re.compile(
+    r"^(registry\.k8s\.io|k8s\.gcr\.io)/|(^|/)(sig-storage|k8scsi|jetstack|cert-manager|fluxcd|argoproj|prometheus|prom|"
+    r"prometheus-operator|calico|tigera|cilium|flannel|metallb|rancher|istio|linkerd|velero|hashicorp|kyverno|"
+    r"openpolicyagent|external-secrets|kedacore|crossplane|tektoncd|knative-releases|longhornio|goharbor|thanos|"
+    r"hetznercloud|karpenter|dexidp|oauth2-proxy|minio|kubernetes-sigs|eks|coreos|otel|operator-framework)/|"
+    r"(^|/)(grafana|loki|promtail|tempo|mimir|traefik|coredns|kubectl|helm|etcd|external-dns|gitlab-runner|golang|"
+    r"metrics-server|kube-[\w-]+|cluster-autoscaler|sealed-secrets-controller|amazon-k8s-cni)$|csi|cloud-controller"
+)
+_GO_ARGUMENTS = re.compile(r"/manager|--leader-elect\b.*|--enable-leader-election.*|--health-probe-bind-address.*")
+
+
+def clients_of(process: Process) -> Clients:
+    workload, container = process.workload, process.container
+    if not (workload and container):
+        known = COMPONENTS[process.component].client
+        return _named(_ANY_PROGRAM if known == DEFAULT.id else (known,))
+    annotated = workload.annotations.get(CLIENT_ANNOTATION)
+    if isinstance(annotated, str) and annotated in CLIENTS and annotated != DEFAULT.id:
+        return stated_client(annotated)
+    if workload.component:
+        return _named((workload.component.client,))
+    if jvm_option_variables(process):
+        return _named(("java",))
+    env = process.env
+    if env.get("NODE_USE_ENV_PROXY") == "1" or "--use-env-proxy" in (env.get("NODE_OPTIONS") or ""):
+        return _named(("node", "node-http"))
+    return _by_image_and_command(container.image, process.arguments)
+
+
+def stated_client(name: str) -> Clients:
+    return _named((client_named(name).id,))
+
+
+def clients_of_tool(tool: str, image: str) -> Clients:
+    version = re.match(r"(\d+)\.(\d+)", tag_of(image))
+    if tool == "curl" and version and repository_of(image).endswith("curlimages/curl"):
+        number = (int(version[1]), int(version[2]))
+        return _named(("curl-8" if number >= (8, 0) else "curl-7.88" if number >= (7, 86) else "curl-7.85",))
+    return _named(_OF_TOOL[tool])
+
+
+def runs_only_tools(process: Process) -> bool:
+    """Whether its command shows all that it calls."""
+    tools = set(map(tool_in, commands_of(process.arguments)))
+    return bool(tools & {"curl", "wget", "git"}) and not tools & {"kubectl", "helm"}
+
+
+def is_wide_open(clients: Clients) -> bool:
+    """Whether nothing at all is known of the program."""
+    return clients == _named(_ANY_PROGRAM)
+
+
+@lru_cache(maxsize=4096)
+def _by_image_and_command(image: str, arguments: tuple[str, ...]) -> Clients:
+    repository = repository_of(image)
+    commands = [command[1:] if command[0] == "exec" else command for command in commands_of(arguments)]
+    if "--use-env-proxy" in arguments:
+        return _named(("node", "node-http"))
+    if any(word.startswith(("-Dhttp", "-Xmx")) for command in commands for word in command):
+        return _named(("java",))
+    for word in (word.rpartition("/")[2] for command in commands for word in command[:1]):
+        if ids := next((ids for pattern, ids in _LANGUAGES if pattern.fullmatch(word)), None):
+            return _named(ids)
+    if commands and (tool := tool_in(commands[-1])):
+        return clients_of_tool(tool, image)
+    if _GO_IMAGES.search(repository) or any(map(_GO_ARGUMENTS.fullmatch, arguments)):
+        return _named(("go",))
+    name = repository.rpartition("/")[2]
+    if tool := {"curl": "curl", "aws-cli": "aws"}.get(name, ""):
+        return clients_of_tool(tool, image)
+    hints = [name, *re.findall(r"python|ruby|node(?=\d)", f"{name} {tag_of(image)}")]
+    return _named(next((ids for pattern, ids in _LANGUAGES if any(map(pattern.fullmatch, hints))), _ANY_PROGRAM))
+
+
+@cache
+def _named(ids: tuple[str, ...]) -> Clients:
+    return tuple(map(_model, ids))
+
+
+@cache
+def _model(name: str) -> Client:
+    if name == _OPTED_IN_NODE:
+        node = client_named("node")
+        return replace(
+            node, id=name, decide=lambda to, env, at: node.decide(to, {**env, "NODE_USE_ENV_PROXY": "1"}, at)
+        )
+    return replace(client_named(name), decide=_decide_by_properties) if name == "java" else client_named(name)
+
+
+def _decide_by_properties(destination: Destination, env: Env, resolved: Address | None) -> Decision:
+    """Here each Java property is a setting of its own, so they are put together again for the model."""
+    options = [
+        f"-D{name}='{value}'" if '"' in value else f'-D{name}="{value}"' for name, value in env.items() if "." in name
+    ]
+    return client_named("java").decide(destination, {"JAVA_TOOL_OPTIONS": " ".join(options), **env}, resolved)

@@ -1,0 +1,93 @@
+"""A proxy address that is no URL."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from urllib.parse import quote
+
+from outroute.audit.callers import Caller
+from outroute.audit.corrections import set_to, subject_of
+from outroute.audit.meanings import QUOTES
+from outroute.audit.rules.rule import Cause, Rule
+from outroute.audit.scene import Scene
+from outroute.audit.site import proxy_server
+from outroute.audit.variables import proxies_in
+from outroute.cluster.findings import Severity
+
+_SCHEMES = ("http", "https", "socks5", "socks5h", "socks4", "socks4a")
+_BROKEN_SCHEME = re.compile(r"(?:\w+://)+|https?(?::/?|//|;//)(?!\d)", re.IGNORECASE)
+_RESERVED = re.compile(r"""[#/?\\\s"<>^`{|}\[\]]|%(?![0-9A-Fa-f]{2})|[^\x00-\x7f]""")
+_STAND_IN = "http://proxy.invalid:3128"
+
+
+def _causes(caller: Caller, scene: Scene) -> Iterator[Cause]:
+    for value, names in caller.by_value(list(proxies_in(caller.env))):
+        is_host = names[0].endswith(".proxyHost")
+        if not (found := _java_fault(value) if is_host else _fault(value)):
+            continue
+        fault, right, severity, note = found
+        setting = caller.settings[names[0]]
+        fix = set_to(caller, names, right) if right else "Write the proxy as `http://HOST:PORT`, or remove the setting."
+        if note and setting.syntax in ("unit", "manager"):
+            note += " In a unit file, double each percent sign."
+        yield Cause(
+            f"{subject_of(caller, names)} {fault}.",
+            fix + note,
+            setting.origin,
+            severity,
+            dict.fromkeys(names, right or _STAND_IN),
+            "proxyconnect tcp: dial tcp: lookup ...: no such host" if severity == "warning" else None,
+            bool(setting.inherited_from),
+        )
+
+
+def _java_fault(value: str) -> tuple[str, str, Severity, str] | None:
+    server = proxy_server(value.strip(QUOTES))
+    if server and value.strip("[]").lower() != server.host:
+        return "must be a bare host name, with no scheme, port or quotes", server.host, "warning", ""
+    return None
+
+
+@lru_cache(maxsize=256)
+def _fault(value: str) -> tuple[str, str, Severity, str] | None:
+    """What is wrong, the right value if it can be told, the severity, and advice on the password."""
+    bare = value.strip().strip(QUOTES).strip()
+    if "$" in bare.rpartition("@")[2] or "<no value>" in bare:
+        return None  # The rule on unexpanded variables has it.
+    prefix = match.group() if (match := _BROKEN_SCHEME.match(bare)) else ""
+    scheme = prefix.lower().removesuffix("://")
+    login, at, server = bare.removeprefix(prefix).rpartition("@")
+    escaped = _RESERVED.sub(lambda found: quote(found.group(), safe="", errors="replace"), login).replace("@", "%40")
+    right = f"{scheme if scheme in _SCHEMES else 'http'}://{escaped}{at}{server}"
+    is_server = proxy_server(server) is not None and server.lower() not in ("null", "none", "nil", "true")
+    right = right if is_server else ""
+    if value != value.strip():
+        what = "line break, as `echo` leaves one" if "\n" in value or "\r" in value else "space"
+        return f"has a stray {what}, so it is no valid URL", right, "warning", ""
+    if bare != value:
+        return "has quotes that became part of the proxy's URL", right, "warning", ""
+    if prefix and scheme not in _SCHEMES:
+        return "has a mistyped scheme, so it is no valid URL", right, "warning", ""
+    if special := _RESERVED.search(login):
+        letter = special.group()
+        # Only the few characters that URLs reserve are named; any other would tell too much of the password.
+        what = (
+            f"`{letter}`, which must be written {quote(letter, safe='')}"
+            if letter in "#/?%\\ "
+            else "special character"
+        )
+        fault = f"is no valid URL: its login has a bare {what}"
+        return fault, right, "warning", " Percent-encode the user name and the password."
+    if not is_server:
+        return "names no valid proxy host and port", "", "warning", ""
+    if "@" in login:
+        return "has a bare `@` in its login, which some clients need as %40", right, "info", " Write that `@` as %40."
+    return None if prefix else ("has no http:// scheme, which some clients need", right, "info", "")
+
+
+RULE = Rule(
+    "malformed-proxy",
+    "A proxy address is not a valid URL.",
+    "Write `http://HOST:PORT`, with no quotes or spaces, and percent-encode the login.",
+    _causes,
+)

@@ -1,0 +1,59 @@
+"""A bypass list that names the nodes one by one."""
+
+from collections.abc import Iterator
+from ipaddress import ip_network
+
+from outroute.audit.callers import Caller
+from outroute.audit.corrections import shown, subject_of, with_list
+from outroute.audit.meanings import meant_entries, words_for
+from outroute.audit.rules.rule import Cause, Rule
+from outroute.audit.scene import Scene
+from outroute.cluster.calls.call import auto_word_for
+from outroute.cluster.facts import Facts
+from outroute.routing.destination import Destination, Network, parse_address
+from outroute.routing.entries import Entry, EntrySet, Kind
+
+
+def _causes(caller: Caller, scene: Scene) -> Iterator[Cause]:
+    facts = scene.facts
+    for bypass in caller.lists:
+        listed = [Destination("https", word) for word in bypass.words if word in facts.node_hosts()]
+        if len(listed) < 2:
+            continue
+        hosts = {node.host for node in listed}
+        wider = EntrySet(entry for entry in meant_entries(bypass.text) if entry.host_text not in hosts)
+        loose = [node for node in listed if not wider.match(node)]
+        # The control plane's machines are few, and are listed for their own sake.
+        if len(loose) < 2 or all(auto_word_for(node, facts) == "controlPlane" for node in loose):
+            continue
+        ranges = [Entry.for_network(network) for network in node_ranges(facts)]
+        domains = {node.host.partition(".")[2] for node in loose if not node.address} - {""}
+        better = words_for(
+            [*ranges, *(Entry(Kind.SUBDOMAINS, name) for name in sorted(domains))], caller.routing.clients
+        )
+        yield Cause(
+            f"{subject_of(caller, bypass.names)} lists nodes one by one, such as {shown(loose[-1].host)}, "
+            "so it goes stale when a node joins.",
+            f"List the nodes' network; check that this is it. {with_list(caller, bypass, [*bypass.words, *better])}"
+            if better
+            else "This client takes no ranges: use the relay, or write the list from the Node objects.",
+            bypass.setting.origin,
+            symptom="kubectl logs fails for pods on a new node",
+            is_inherited=bool(bypass.setting.inherited_from),
+        )
+
+
+def node_ranges(facts: Facts) -> list[Network]:
+    """The nodes' networks, or else the /24s and /64s that their addresses lie in."""
+    hosts = (host for node in facts.nodes.values() for kind, host in node.addresses if kind == "InternalIP")
+    addresses = filter(None, map(parse_address, hosts))
+    guessed = (ip_network((address, 24 if address.version == 4 else 64), strict=False) for address in addresses)
+    return list(facts.node_cidrs) or list(dict.fromkeys(guessed))
+
+
+RULE = Rule(
+    "stale-node-list",
+    "A bypass list names the nodes one by one.",
+    "List the nodes' network, so that a new node is covered.",
+    _causes,
+)

@@ -1,0 +1,27 @@
+"""A static pod whose proxy settings refer to the API."""
+
+from collections.abc import Iterator
+
+from outroute.audit.rules.rule import Rule
+from outroute.audit.scene import Scene
+from outroute.cluster.components import Form
+from outroute.cluster.findings import Finding
+
+
+def _check(scene: Scene) -> Iterator[Finding]:
+    for caller in scene.callers:
+        unread = [(name, s) for name, s in caller.settings.items() if s.value is None and not s.pod_field]
+        if caller.process.form is Form.STATIC_POD and unread:
+            name, setting = unread[0]
+            message = f"{name} refers to a Secret or ConfigMap, which a static pod cannot use."
+            fix = "Write the value itself, and keep a login in a relay."
+            symptom = "the pod never starts, or has no mirror pod"
+            yield Finding(RULE.slug, "warning", caller.component, message, fix, None, setting.origin, symptom)
+
+
+RULE = Rule(
+    "static-pod-reference",
+    "A static pod takes a proxy setting from a Secret or ConfigMap.",
+    "Write the value itself, and keep a login in a relay.",
+    check=_check,
+)

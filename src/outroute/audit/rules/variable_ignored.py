@@ -1,0 +1,121 @@
+"""The proxy is given under a name that this client does not read."""
+
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from outroute.audit.callers import Caller
+from outroute.audit.corrections import assignment
+from outroute.audit.meanings import meant_entries, words_for
+from outroute.audit.rules.rule import Cause, Rule
+from outroute.audit.scene import Scene
+from outroute.audit.site import proxy_server
+from outroute.audit.variables import JAVA_LIST, PROXY_NAMES, java_properties, proxies_in, unread_jvm_options
+from outroute.cluster.process import Setting
+
+_RIGHT_NAMES = {"httpproxy": "HTTP_PROXY", "httpsproxy": "HTTPS_PROXY", "noproxy": "NO_PROXY"}
+# Clients that read a variable only in one spelling, or in the place of another.
+_STAND_INS = {
+    "https_proxy": ("HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"),
+    "http_proxy": ("HTTP_PROXY", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"),
+    "no_proxy": ("NO_PROXY",),
+}
+
+
+def _causes(caller: Caller, scene: Scene) -> Iterator[Cause]:
+    if not caller.faults and not caller.is_main:
+        return
+    yield from _misspelt(caller)
+    if caller.is_java:
+        yield from _for_java(caller)
+    elif caller.faults:
+        yield from _missing(caller)
+
+
+def _misspelt(caller: Caller) -> Iterator[Cause]:
+    for name, setting in caller.process.settings.items():
+        if name in caller.settings or not setting.value or not re.match(r"(?i)(no|ht+ps?)[-_]*pr", name):
+            continue
+        letters = re.sub(r"[^a-z]", "", name.lower())
+        for close in get_close_matches(letters, _RIGHT_NAMES, n=1, cutoff=0.85):
+            right = _RIGHT_NAMES[close]
+            if not (caller.env.get(right) or caller.env.get(right.lower())):
+                fix = f"Write `{assignment(right, setting.text, setting)}`, and the same for {right.lower()}."
+                mended = dict.fromkeys((right, right.lower()), setting.value)
+                yield Cause(f"No client reads {name}; the name is {right}.", fix, setting.origin, None, mended)
+
+
+def _missing(caller: Caller) -> Iterator[Cause]:
+    env, who = caller.env, ", ".join(client.id for client in caller.routing.clients)
+    who = f"{who} does" if len(caller.routing.clients) == 1 else "its client does"
+    for wanted, stand_ins in _STAND_INS.items():
+        given = next((name for name in stand_ins if env.get(name)), None)
+        if given is None or env.get(wanted):
+            continue
+        setting, value = caller.settings[given], env[given] or ""
+        if given == wanted.upper():
+            message, names = f"Only the upper-case {given} is set, which {who} not read.", [wanted]
+        else:
+            scheme = wanted.partition("_")[0]
+            message = f"{given} is set but {wanted.upper()} is not, and {who} not use the one for {scheme} URLs."
+            names = [wanted.upper(), wanted]
+        prefix = setting.written_name.removesuffix(given) if setting.written_name.endswith(given) else ""
+        fix = f"Add `{assignment(prefix + names[0], setting.text, setting)}`."
+        yield Cause(message, fix, setting.origin, None, dict.fromkeys(names, value))
+    given = next(iter(proxies_in(env)), None)
+    if given and caller.routing.clients[0].id.startswith("node") and env.get("NODE_USE_ENV_PROXY") != "1":
+        message = "Node's own fetch ignores the proxy variables unless NODE_USE_ENV_PROXY is 1."
+        fix = 'Add `NODE_USE_ENV_PROXY: "1"`.'
+        yield Cause(message, fix, caller.settings[given].origin, None, {"NODE_USE_ENV_PROXY": "1"})
+
+
+def _for_java(caller: Caller) -> Iterator[Cause]:
+    env, process = caller.env, caller.process
+    for name in unread_jvm_options(process):
+        if properties := {n: s.value for n, s in java_properties(process.settings[name], name) if s.value}:
+            message = f"The JVM does not read {name}; only start scripts do, and the command is `java` itself."
+            yield Cause(
+                message, "Rename it to JAVA_TOOL_OPTIONS.", process.settings[name].origin, "warning", properties
+            )
+            return
+    for name in [name for name in env if name != JAVA_LIST and re.search(r"(?i)\.non?proxy", name)]:
+        if (value := env[name]) and not env.get(JAVA_LIST):
+            message = f"Java has no property {name}; {JAVA_LIST} is the list for https too."
+            yield Cause(
+                message, f"Write `-D{JAVA_LIST}={value}`.", caller.settings[name].origin, mended={JAVA_LIST: value}
+            )
+    bypass = next((name for name in ("NO_PROXY", "no_proxy") if env.get(name)), "")
+    known = [destination for verdict in caller.faults for destination in verdict.flow.call.destinations]
+    wanted = {JAVA_LIST: "|".join(words_for(meant_entries(env.get(bypass) or ""), caller.routing.clients, known))}
+    if env.get("http.proxyHost") or env.get("https.proxyHost"):
+        for scheme, other in (("https", "http"), ("http", "https")):
+            if not env.get(f"{scheme}.proxyHost"):
+                missing = {f"{scheme}.proxy{part}": env.get(f"{other}.proxy{part}") or "" for part in ("Host", "Port")}
+                message = f"{other}.proxyHost is set but {scheme}.proxyHost is not, and Java needs one for each scheme."
+                yield _add_properties(message, missing, caller.settings[f"{other}.proxyHost"])
+        if bypass and not env.get(JAVA_LIST):
+            yield _add_properties(
+                f"Java does not read {bypass}; its list is {JAVA_LIST}.", wanted, caller.settings[bypass]
+            )
+    elif (given := next((n for n in PROXY_NAMES if env.get(n)), None)) and (server := proxy_server(env[given] or "")):
+        parts = {"Host": server.host, "Port": str(server.port)}
+        wanted = {
+            f"{scheme}.proxy{part}": text for scheme in ("http", "https") for part, text in parts.items()
+        } | wanted
+        yield _add_properties(
+            f"Java does not read {given}; it needs -Dhttps.proxyHost.", wanted, caller.settings[given]
+        )
+
+
+def _add_properties(message: str, properties: dict[str, str], place: Setting) -> Cause:
+    properties = {name: value for name, value in properties.items() if value}
+    options = " ".join(f"-D{name}={value}" for name, value in properties.items())
+    return Cause(message, f"Add `{options}` to JAVA_TOOL_OPTIONS.", place.origin, None, properties)
+
+
+RULE = Rule(
+    "variable-ignored",
+    "The proxy is given under a name that this client does not read.",
+    "Set both letter cases of HTTP_PROXY, HTTPS_PROXY and NO_PROXY; for Java, set its properties.",
+    _causes,
+)

@@ -1,0 +1,127 @@
+"""What the sources show of the site: whether it uses a proxy, and which names are its own."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from outroute.audit.meanings import is_over_broad, loosened, meant_entries
+from outroute.audit.variables import LIST_NAMES, proxies_in, route_settings
+from outroute.cluster.effective.unread import shell_profiles, unread_settings
+from outroute.cluster.facts import Facts
+from outroute.cluster.process import Process
+from outroute.cluster.tree import Tree
+from outroute.formats.loose_settings import intended_variables
+from outroute.location import Location
+from outroute.routing.destination import Destination
+from outroute.routing.entries import Entry, EntrySet, Kind, parse_entry
+
+_PUBLIC = EntrySet(
+    map(
+        parse_entry,
+        (
+            *("docker.io", "docker.com", "k8s.io", "gcr.io", "pkg.dev", "quay.io", "ghcr.io", "ecr.aws", "nvcr.io"),
+            *("microsoft.com", "redhat.com", "redhat.io", "registry.gitlab.com", "docker.elastic.co", "suse.com"),
+            *("amazonaws.com", "amazonaws.com.cn", "googleapis.com", "management.azure.com", "api.hetzner.cloud"),
+            *("microsoftonline.com", "microsoftonline.us", "usgovcloudapi.net", "chinacloudapi.cn"),
+            *("github.com", "githubusercontent.com", "github.io", "letsencrypt.org", "pypi.org", "rancher.io"),
+            *("ubuntu.com", "debian.org", "centos.org", "rockylinux.org", "fedoraproject.org"),
+        ),
+    )
+)
+_PRIVATE_ENDINGS = ("internal", "local", "localdomain", "lan", "home.arpa", "intranet")
+_OWN_PLACES = re.compile(r"/etc/outroute/|zz-outroute|outroute\.conf")
+_OWN_ANNOTATIONS = ("outroute.dev/injected", "outroute.dev/injected-keys")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Settings that show that the site uses a proxy."""
+
+    where: str
+    proxy: str = field(repr=False)
+    bypass: str = ""
+
+
+def is_public(destination: Destination) -> bool:
+    """A well-known registry or cloud API. AWS also names private things in its domain."""
+    return bool(_PUBLIC.match(destination)) and not re.search(r"\.(vpce|elb|eks|compute)\.", destination.host)
+
+
+def path_on_node(tree: Tree | None, location: Location) -> str:
+    """A place in words that are the same on every node."""
+    if tree is None or location.subject:
+        return location.subject.removesuffix(",") or location.file
+    return "/" + location.file.removeprefix(tree.locate("/").file).lstrip("/")
+
+
+def is_written_by_outroute(process: Process) -> bool:
+    """Then a policy has chosen its routes, and guesses about the site's hosts must not overrule it."""
+    if process.workload and any(name in process.workload.annotations for name in _OWN_ANNOTATIONS):
+        return True
+    origins = {setting.origin for name, setting in process.settings.items() if "proxy" in name.lower()}
+    if any(_OWN_PLACES.search(origin.file + origin.subject) for origin in origins):
+        return True
+    files = {path_on_node(process.tree, origin) for origin in origins} if process.tree and not process.spec else ()
+    return any("outroute" in (process.tree.read(path) or "") for path in files if process.tree)
+
+
+class Site:
+    def __init__(self, processes: Sequence[Process], facts: Facts) -> None:
+        self._on_node: dict[int, Evidence] = {}
+        self._in_spec: Evidence | None = None
+        self._in_pods: Evidence | None = None
+        lists: set[str] = set()
+        proxies: set[str] = set()
+        for process in processes:
+            for evidence in self._evidence_in(process):
+                lists.add(evidence.bypass)
+                proxies.add(evidence.proxy)
+                if process.tree:
+                    self._on_node.setdefault(id(process.tree), evidence)
+                if process.spec and process.component != "kapp-controller":
+                    self._in_spec = self._in_spec or evidence
+                self._in_pods = self._in_pods or evidence
+        for tree in {id(process.tree): process.tree for process in processes if process.tree}.values():
+            for evidence in (e for path, variables in shell_profiles(tree) for e in _evidence(path, variables)):
+                self._on_node.setdefault(id(tree), evidence)
+        domains = {name.partition(".")[2] for name in facts.node_hosts() if name.count(".") > 1 and name[-1].isalpha()}
+        self.node_domains = EntrySet(Entry(Kind.SUBDOMAINS, name) for name in sorted((*domains, *_PRIVATE_ENDINGS)))
+        self.bypassed = EntrySet(
+            e for text in sorted(lists) for e in loosened(meant_entries(text)) if not is_over_broad(e)
+        )
+        hosts = [*domains, *(found.host for found in map(proxy_server, proxies) if found)]
+        self.own_domains = EntrySet(Entry(Kind.DOMAIN, ".".join(host.split(".")[-2:])) for host in hosts)
+
+    def evidence_for(self, process: Process) -> Evidence | None:
+        """A node's programs go by that node and the cluster's spec. A pod may run anywhere."""
+        if process.tree:
+            return self._on_node.get(id(process.tree)) or self._in_spec
+        return self._in_spec or next(iter(self._on_node.values()), None) or self._in_pods
+
+    @staticmethod
+    def _evidence_in(process: Process) -> Iterator[Evidence]:
+        settings = route_settings(process)
+        env = {name: setting.value for name, setting in settings.items()}
+        if (name := next(iter(proxies_in(env)), None)) and not is_written_by_outroute(process):
+            yield from _evidence(path_on_node(process.tree, settings[name].origin), env)
+        if process.tree:
+            for name, setting in process.overridden:
+                if not is_written_by_outroute(process) and not setting.inherited_from:
+                    yield from _evidence(path_on_node(process.tree, setting.origin), {name: setting.value})
+            for damage in process.damage:
+                yield from _evidence(path_on_node(process.tree, damage.location), intended_variables(damage.text))
+            for unread in unread_settings(process):
+                if "outroute" not in (process.tree.read(unread.path) or ""):
+                    yield from _evidence(unread.path, unread.variables)
+
+
+def proxy_server(value: str) -> Destination | None:
+    """Where a proxy setting points, if it is well-formed after its login."""
+    scheme, separator, rest = value.strip().partition("://")
+    return Destination.parse_or_none(f"{scheme if separator else 'http'}://{(rest or scheme).rpartition('@')[2]}")
+
+
+def _evidence(where: str, env: Mapping[str, str | None]) -> Iterator[Evidence]:
+    plain = {name.removeprefix("CONTAINERD_"): value for name, value in env.items()}
+    if proxy := next(iter(proxies_in(plain).values()), None):
+        yield Evidence(where, proxy, next(filter(None, map(plain.get, LIST_NAMES)), ""))

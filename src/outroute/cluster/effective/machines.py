@@ -1,0 +1,275 @@
+"""The nodes that a provisioner's objects will make: kops, Cluster API, Cloud Director and OpenShift."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from outroute.cluster.calls.call import METADATA_ADDRESS
+from outroute.cluster.components import COMPONENTS
+from outroute.cluster.discovery.cluster_api import CONFIG_PATHS, machine_files
+from outroute.cluster.discovery.kops import (
+    ADDON_DIRECTORY,
+    addon_environment,
+    egress_environment,
+    egress_path,
+    file_assets,
+    generated_addons,
+)
+from outroute.cluster.effective.containers import Store, container_settings
+from outroute.cluster.effective.node import node_processes
+from outroute.cluster.facts import Facts
+from outroute.cluster.manifest import Manifest, embedded_documents
+from outroute.cluster.process import Process, Setting
+from outroute.cluster.tree import MemoryTree
+from outroute.cluster.workloads import Container
+from outroute.formats.command_line import comma_list
+from outroute.formats.shell_script import Command, assignments_in, parse_script
+from outroute.formats.untyped import dig, list_at, mapping_at, text_at, texts_at
+from outroute.location import Location
+from outroute.routing.variables import is_proxy_variable
+
+_CONTAINERD_UNIT = "/usr/lib/systemd/system/containerd.service"
+_SECTIONS = {
+    "kube-apiserver": "apiServer",
+    "kube-controller-manager": "controllerManager",
+    "kube-scheduler": "scheduler",
+}
+_FIELDS = {"httpProxy": "HTTP_PROXY", "httpsProxy": "HTTPS_PROXY", "noProxy": "NO_PROXY"}
+
+
+@dataclass(frozen=True, eq=False)
+class DescribedTree(MemoryTree):
+    """The files that an object puts on a node. Each is located at the field that holds it."""
+
+    origins: Mapping[str, Location] = field(default_factory=dict)
+    unreadable: frozenset[str] = frozenset()
+    commands: tuple[Command, ...] | None = None  # What first boot runs after writing them, if the object says.
+    fallback: Location = field(default_factory=lambda: Location(""))
+
+    def is_unreadable(self, path: str) -> bool:
+        return path in self.unreadable
+
+    def names(self, directory: str) -> list[str]:
+        hidden = MemoryTree(dict.fromkeys(self.unreadable, ""))
+        return sorted({*super().names(directory), *hidden.names(directory)})
+
+    def locate(self, path: str, line: int | None = None) -> Location:
+        origin = self.origins.get(path, self.fallback)
+        return replace(origin, subject=f"{origin.subject}, file {path},") if path in self.origins else origin
+
+
+class _Machine:
+    """A node in the making."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        self.manifest = manifest
+        self.files: dict[str, str] = {}
+        self.origins: dict[str, Location] = {}
+        self.unreadable: set[str] = set()
+        self.commands: list[Command] | None = None
+        self.variables: dict[str, Setting] = {}
+        self.exported: set[str] = set()
+        self._exports_all = False
+        self._tree: DescribedTree | None = None
+
+    def write(self, path: str, text: str | None, origin: Location, *, append: bool = False) -> None:
+        self.origins[path] = origin
+        if text is None or (append and path in self.unreadable):
+            self.files.pop(path, None)
+            self.unreadable.add(path)
+        else:
+            self.files[path] = (self.files.get(path, "") if append else "") + text
+            self.unreadable.discard(path)
+
+    def run(self, script: str, origin: Location, depth: int = 0) -> None:
+        """Follow a script in the shell that later starts kubeadm."""
+        for command in parse_script(script):
+            self.commands = [*(self.commands or ()), command]
+            first, *rest = command.words or [""]
+            if command.writes:
+                self.write(command.writes, command.text and self._expand(command.text), origin, append=command.appends)
+            elif first == "export" or assignments_in([first]):
+                assigned = assignments_in(command.words)
+                if first == "export" or len(assigned) == len(command.words):
+                    self.variables |= {n: Setting(self._expand(v), origin, "kubeadm") for n, v in assigned.items()}
+                    self.exported |= {*assigned, *rest} if first == "export" or self._exports_all else set()
+            elif first == "unset":
+                self.exported -= set(rest)
+            elif first == "set" and rest[:1] in (["-a"], ["+a"]):
+                self._exports_all = rest[0] == "-a"
+            elif first in (".", "source") and rest and rest[0] in self.files and depth < 3:
+                self.run(self.files[rest[0]], self.origins[rest[0]], depth + 1)
+
+    def _expand(self, text: str) -> str:
+        def value(match: re.Match[str]) -> str:
+            known = self.variables.get(match[1] or match[2])
+            return (known.value or "") if known else match.group()
+
+        return re.sub(r"\$(?:\{(\w+)\}|(\w+))", value, text)
+
+    def tree(self) -> DescribedTree:
+        """The node as it stands once all is written."""
+        if self._tree is None:
+            commands = None if self.commands is None else tuple(self.commands)
+            unreadable = frozenset(self.unreadable)
+            self._tree = DescribedTree(self.files, None, self.origins, unreadable, commands, self.manifest.location)
+        return self._tree
+
+    def processes(self) -> list[Process]:
+        return [replace(process, spec=self.manifest) for process in node_processes(self.tree())]
+
+    def program(self, component: str, settings: Mapping[str, Setting]) -> Process:
+        return Process(component, COMPONENTS[component].form, settings, self.manifest.location, spec=self.manifest)
+
+
+def described_processes(manifests: Sequence[Manifest], store: Store, facts: Facts) -> Iterator[Process]:
+    for manifest in manifests:
+        if manifest.kind in _KINDS and (describe := _READERS.get((manifest.group, manifest.kind))):
+            yield from describe(manifest, store, facts)
+
+
+def _extra_variables(section: Any, key: str, origin: Location) -> dict[str, Setting]:
+    """A list of variables in a pod's syntax, under another key than `env`."""
+    settings = container_settings(Container({"env": dig(section, key)}, origin), "kube-system", {})
+    return {name: replace(s, origin=origin.at(key, s.origin.path[-1])) for name, s in settings.items()}
+
+
+def _control_plane(machine: _Machine, config: Any, origin: Location, leaked: dict[str, Setting]) -> Iterator[Process]:
+    for component, section in _SECTIONS.items():
+        settings = leaked | _extra_variables(dig(config, section), "extraEnvs", origin.at(section))
+        if settings := _patched(machine, component, settings):
+            tree = machine.tree() if machine.files else None
+            yield replace(machine.program(component, settings), tree=tree)
+    if leaked:
+        yield machine.program("kube-proxy", leaked)
+
+
+def _patched(machine: _Machine, component: str, settings: dict[str, Setting]) -> dict[str, Setting]:
+    """After kubeadm's strategic patches among the machine's files."""
+    for path in sorted(path for path in machine.files if re.search(rf"patch[^/]*/{component}[^/]*$", path)):
+        for patch, _ in embedded_documents(machine.files[path], path):
+            for variable in list_at(patch, "spec", "containers", 0, "env"):
+                settings.pop(name := text_at(variable, "name"), None)
+                if dig(variable, "$patch") != "delete":
+                    settings[name] = Setting(text_at(variable, "value"), machine.tree().locate(path), syntax="pod")
+    return settings
+
+
+def _kubeadm(manifest: Manifest, store: Store, facts: Facts) -> Iterator[Process]:
+    return _control_plane(_Machine(manifest), manifest.data, manifest.location, {})
+
+
+def _cluster_api(manifest: Manifest, store: Store, facts: Facts) -> Iterator[Process]:
+    path = CONFIG_PATHS[manifest.group, manifest.kind]
+    config, origin, machine = dig(manifest.data, *path), manifest.location.at(*path), _Machine(manifest)
+    machine.commands = []
+    places = {text_at(file, "path"): index for index, file in enumerate(list_at(config, "files"))}
+    for name, text in machine_files(manifest, store.values(), facts).items():
+        machine.write(name, text, origin.at("files", places[name]))
+    for index, script in enumerate(texts_at(config, "preKubeadmCommands")):
+        machine.run(script, origin.at("preKubeadmCommands", index))
+    # Every machine image has containerd. It counts as seen unless a command may set it up out of sight.
+    is_hidden = any(
+        re.search(r"containerd\.service\.d|set-environment", " ".join(command.words)) and command.words[0] != "mkdir"
+        for command in machine.commands
+        if command.words and not command.writes
+    )
+    if not is_hidden and not any(path.endswith(("/crio.conf", "/docker/daemon.json")) for path in machine.files):
+        machine.files.setdefault(_CONTAINERD_UNIT, "[Service]\n")
+    yield from machine.processes()
+    exported = {
+        n: s for n, s in machine.variables.items() if n in machine.exported and is_proxy_variable(n) and s.value
+    }
+    if exported:
+        yield machine.program("kubeadm", {name: replace(s, inherited_from="") for name, s in exported.items()})
+    if manifest.kind.startswith("KubeadmControlPlane"):
+        cluster = dig(config, "clusterConfiguration")
+        yield from _control_plane(machine, cluster, origin.at("clusterConfiguration"), exported)
+
+
+def _three_fields(section: Any, origin: Location, inherited_from: str = "") -> dict[str, Setting]:
+    return {
+        name: Setting(value, origin.at(key), inherited_from, "field", written_name=key)
+        for key, variable in _FIELDS.items()
+        if (value := text_at(section, key))
+        for name in (variable, variable.lower())
+    }
+
+
+def _cloud_director(manifest: Manifest, store: Store, facts: Facts) -> Iterator[Process]:
+    """Its boot script writes containerd's drop-in without escaping, and exports the same values to kubeadm."""
+    origin, machine = manifest.location.at("spec", "proxyConfigSpec"), _Machine(manifest)
+    exported = _three_fields(dig(manifest.data, "spec", "proxyConfigSpec"), origin, "kubeadm")
+    if not exported:
+        return
+    lines = [f'Environment="{name}={setting.value}"\n' for name, setting in exported.items() if name.isupper()]
+    machine.write("/etc/systemd/system/containerd.service.d/http-proxy.conf", "".join(["[Service]\n", *lines]), origin)
+    for process in machine.processes():
+        own = {n: replace(exported[n], value=s.value, inherited_from="") for n, s in process.settings.items()}
+        yield replace(process, settings=own)
+    yield from _control_plane(machine, None, origin, exported)
+
+
+def _kops(manifest: Manifest, store: Store, facts: Facts) -> Iterator[Process]:
+    spec, origin, machine = mapping_at(manifest.data, "spec"), manifest.location.at("spec"), _Machine(manifest)
+    settings = _kops_variables(manifest)
+    if settings:
+        machine.files["/etc/environment"] = "".join(f"{name}={s.value}\n" for name, s in settings.items())
+        for unit in ("containerd", "kubelet"):
+            machine.files[f"/usr/lib/systemd/system/{unit}.service"] = "[Service]\nEnvironmentFile=/etc/environment\n"
+    places = {text_at(asset, "path"): index for index, asset in enumerate(list_at(spec, "fileAssets"))}
+    for name, text in file_assets(manifest).items():
+        machine.write(name, text, origin.at("fileAssets", places[name]))
+    for process in machine.processes():
+        if process.component != "shell" or not settings:
+            own = {n: settings.get(n, s) if s.inherited_from == "shell" else s for n, s in process.settings.items()}
+            yield replace(process, settings=own)
+    stated = _extra_variables(spec.get("kubeAPIServer"), "env", origin.at("kubeAPIServer"))
+    if settings or stated:
+        yield machine.program("kube-apiserver", settings | stated)
+    for component in ("kube-controller-manager", "kube-scheduler", "kops-controller", "dns-controller"):
+        if settings:
+            yield machine.program(component, settings)
+    for component in generated_addons(manifest):
+        hooked = addon_environment(manifest, component)
+        where = machine.tree().locate(f"{ADDON_DIRECTORY}/{component}.env")
+        yield machine.program(component, {name: Setting(value, where) for name, value in hooked.items()})
+
+
+def _kops_variables(manifest: Manifest) -> dict[str, Setting]:
+    path = egress_path(manifest)
+    written = {"excludes": text_at(manifest.data, *path, "excludes"), "httpProxy": None}
+    return {
+        name: Setting(value, manifest.location.at(*path, key), "", "field", written[key], key)
+        for name, value in egress_environment(manifest).items()
+        for key in ["excludes" if name.lower() == "no_proxy" else "httpProxy"]
+    }
+
+
+def _openshift(manifest: Manifest, store: Store, facts: Facts) -> Iterator[Process]:
+    settings = _three_fields(dig(manifest.data, "spec"), manifest.location.at("spec"))
+    if not settings.keys() - {"NO_PROXY", "no_proxy"}:
+        return
+    written = text_at(manifest.data, "spec", "noProxy")
+    # The network operator's own additions, where the status does not show them.
+    added = [
+        *("localhost", "127.0.0.1", ".svc", ".cluster.local", METADATA_ADDRESS),
+        *map(str, (*facts.service_cidrs, *facts.pod_cidrs, *facts.node_cidrs)),
+        *(endpoint.host for endpoint in facts.control_plane_endpoint),
+        *(host for node in facts.nodes.values() for kind, host in node.addresses if kind == "InternalIP"),
+    ]
+    value = text_at(manifest.data, "status", "noProxy") or ",".join(comma_list([written, *added]))
+    bypass = Setting(value, manifest.location.at("spec", "noProxy"), "", "field", written, "noProxy")
+    for component in ("crio", "kubelet", "kube-apiserver", "kube-controller-manager"):
+        yield _Machine(manifest).program(component, settings | {"NO_PROXY": bypass, "no_proxy": bypass})
+
+
+_READERS: dict[tuple[str, str], Callable[[Manifest, Store, Facts], Iterator[Process]]] = {
+    ("kubeadm.k8s.io", "ClusterConfiguration"): _kubeadm,
+    **dict.fromkeys(CONFIG_PATHS, _cluster_api),
+    ("infrastructure.cluster.x-k8s.io", "VCDCluster"): _cloud_director,
+    ("kops.k8s.io", "Cluster"): _kops,
+    ("config.openshift.io", "Proxy"): _openshift,
+}
+_KINDS = {kind for _, kind in _READERS}
