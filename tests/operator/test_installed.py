@@ -4,6 +4,7 @@ The tests share one cluster, each in namespaces of its own. Those that kill some
 """
 
 import json
+import signal
 from types import SimpleNamespace
 from urllib.parse import quote
 
@@ -11,10 +12,10 @@ import pytest
 import yaml
 
 from tests.lab.node import ADDRESS, wait_for
-from tests.lab.operator import CHART, HOME, POLICIES, Admin, bypass_list, condition, env_of, pod
+from tests.lab.operator_lab import CHART, HOME, POLICIES, Admin, bypass_list, cluster_crd, condition, env_of, pod
 from tests.lab.programs import need
 from tests.lab.squid import Squid
-from tests.support import PASSWORD, PROXY, REPOSITORY, policy_document
+from tests.support import PASSWORD, PROXY, policy_document
 
 pytestmark = pytest.mark.lab
 
@@ -312,18 +313,6 @@ def test_kapp_controllers_other_keys_are_kept(admin):
     assert config() == theirs
 
 
-def cluster_crd():
-    """Cluster API's own where it is at hand, and otherwise one that takes any field."""
-    real = REPOSITORY.parent / "shared/upstream/schemas/capi-clusters.yaml"
-    if real.exists():
-        return real.read_text()
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    spec = {"group": "cluster.x-k8s.io", "scope": "Namespaced", "names": {"kind": "Cluster", "plural": "clusters"}}
-    spec["versions"] = [{"name": "v1beta2", "served": True, "storage": True, "schema": schema}]
-    head = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}
-    return json.dumps(head | {"metadata": {"name": "clusters.cluster.x-k8s.io"}, "spec": spec})
-
-
 def test_a_clusters_secret_waits_for_its_endpoint(admin):
     admin.install_crd(cluster_crd())  # Long after the operator started.
     document = policy(
@@ -402,6 +391,7 @@ def test_it_converges_after_an_api_server_restart_with_a_new_token_and_then_rest
     admin.plane.start_api_server(f"--audit-policy-file={audit_policy}", f"--audit-log-path={audit_log}")
     admin.set_login("third-secret")
     lab.leader.signal("CONT")
+    lab.leader.process.send_signal(signal.SIGCONT)  # nsenter stops with its child.
     wait_for(lambda: "third-secret" in login_copy(admin, "first"), "the copy")
     admin.status(lambda status: "10.0.0.22" in bypass_list(status) and condition(status)["status"] == "True")
     assert "10.0.0.22" in admin.wait_for_injection("first", pod(labels=SELECTED))["NO_PROXY"]

@@ -12,7 +12,7 @@ from outroute.operator.core.resources import CLUSTER, RESTARTABLE, Key
 from outroute.operator.core.settings import Settings
 from outroute.operator.core.standing import Standing
 from outroute.operator.core.status import Report, policy_status, status_events
-from outroute.operator.core.support import want_support_objects
+from outroute.operator.core.support import reach_findings, want_support_objects
 from outroute.operator.core.wanted import Wanted
 from outroute.policy.in_cluster import GOVERNING_NAME
 
@@ -43,6 +43,7 @@ def reconcile(
 def _govern(wanted: Wanted, report: Report, observed: Observed, standing: Standing, settings: Settings) -> None:
     version, resource = report.ruling.in_force, report.ruling.resource
     report.running = survey(observed.pods, standing, settings)
+    report.findings += reach_findings(version, settings) if version else ()
     if version is None or version.policy.spec.operator.report_only:
         owner = ("metadata", "ownerReferences", 0, "kind")
         wanted.kept.update(key for key, data in observed.managed.items() if text_at(data, *owner) != CLUSTER.kind)

@@ -1,7 +1,8 @@
 """The Secrets and ConfigMaps that pods refer to, in the namespaces that a scope reaches and in no others."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from outroute.cluster.findings import Finding
 from outroute.errors import InputError
 from outroute.formats.untyped import mapping_at
 from outroute.operator.core.observed import Observed
@@ -39,6 +40,16 @@ def want_support_objects(
             wanted.kept.update([Key("ConfigMap", namespace, CA_CONFIG_MAP)] * version.supplies.lacks_ca)
     # After a scope is renamed, say, its old pods must still be able to restart a container.
     wanted.kept.update(key for pods in running for key in pods.references if key.namespace in reached)
+
+
+def reach_findings(version: Version, settings: Settings) -> Iterator[Finding]:
+    for scope in version.policy.spec.scopes:
+        for namespace in scope.workloads.namespaces if scope.workloads else ():
+            if not settings.may_touch(namespace):
+                message = f"Scope `{scope.name}` lists `{namespace}`, whose pods the operator never touches."
+                is_own = namespace == settings.namespace
+                fix = "Run them in another namespace." if is_own else "Add it to the chart's `rbac.namespaces`."
+                yield Finding("namespace-out-of-reach", "warning", f"{namespace}/*", message, fix)
 
 
 def _templates(scope: ResolvedScope, version: Version) -> list[Object]:

@@ -144,3 +144,15 @@ def condition(status, kind="Ready"):
 
 def bypass_list(status, scope=0):
     return {item["entry"]: item for item in status["scopes"][scope]["noProxy"]}
+
+
+def cluster_crd():
+    """Cluster API's own where it is at hand, and otherwise one that takes any field."""
+    real = REPOSITORY.parent / "shared/upstream/schemas/capi-clusters.yaml"
+    if real.exists():
+        return real.read_text()
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    spec = {"group": "cluster.x-k8s.io", "scope": "Namespaced", "names": {"kind": "Cluster", "plural": "clusters"}}
+    spec["versions"] = [{"name": "v1beta2", "served": True, "storage": True, "schema": schema}]
+    head = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}
+    return json.dumps(head | {"metadata": {"name": "clusters.cluster.x-k8s.io"}, "spec": spec})
