@@ -18,7 +18,8 @@ class Manifest:
 
     @property
     def kind(self) -> str:
-        return text_at(self.data, "kind")
+        kind = self.data.get("kind")  # Asked of every object many times over, so not through `text_at`.
+        return kind if isinstance(kind, str) else ""
 
     @property
     def group(self) -> str:

@@ -1,5 +1,6 @@
 """A node's files, under a folder that stands for its `/`."""
 
+import os
 import stat
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,8 +17,8 @@ class DirectoryTree:
     root: Path
 
     def __post_init__(self) -> None:
-        if not self.root.is_dir():
-            raise InputError("is not a folder; --root takes a folder that mirrors a node's /", Location(str(self.root)))
+        if not os.path.isdir(self.root):  # noqa: PTH112 (pathlib would raise for a name that is too long)
+            raise InputError("is not a folder; --root takes a copy of a node's /, or its archive", Location(str(self.root)))
 
     def resolve(self, path: str) -> Path:
         """The real place of a path. Links are followed as in a chroot, so none leads out of the root."""
