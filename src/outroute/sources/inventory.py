@@ -45,7 +45,8 @@ def read_inventory(sources: Sources, extra: Sequence[Manifest] = ()) -> Inventor
 
 
 def _read_tree(root: str) -> Tree:
-    if os.path.isfile(root):  # noqa: PTH113 (pathlib would raise for a name that is too long)
+    # An archive may also come through a pipe.
+    if os.path.exists(root) and not Path(root).is_dir():  # noqa: PTH110 (pathlib raises for a name that is too long)
         from outroute.sources.archive import read_archive
 
         return read_archive(Path(root))

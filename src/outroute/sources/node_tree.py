@@ -18,7 +18,9 @@ class DirectoryTree:
 
     def __post_init__(self) -> None:
         if not os.path.isdir(self.root):  # noqa: PTH112 (pathlib would raise for a name that is too long)
-            raise InputError("is not a folder; --root takes a copy of a node's /, or its archive", Location(str(self.root)))
+            raise InputError(
+                "is not a folder; --root takes a copy of a node's /, or its archive", Location(str(self.root))
+            )
 
     def resolve(self, path: str) -> Path:
         """The real place of a path. Links are followed as in a chroot, so none leads out of the root."""
