@@ -81,6 +81,8 @@ def _matches_nothing(planner: Planner, scope: ResolvedScope, grants: dict[str, G
     inventory = planner.inventory
     if inventory.is_empty or any(g.workload or name in planner.facts.components for name, g in grants.items()):
         return
+    if CLOUD_GROUP in grants and any(name in planner.facts.components for name in GROUPS[CLOUD_GROUP]):
+        return
     # Manifests and kubeadm's configuration say nothing of a node's own programs.
     if not inventory.trees and any(grant.form not in (Form.POD, Form.STATIC_POD) for grant in grants.values()):
         return

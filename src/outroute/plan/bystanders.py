@@ -65,7 +65,7 @@ def bystander_findings(planner: Planner, grants: Mapping[str, Grant]) -> Iterato
 
 def _inheritance(planner: Planner, grants: Mapping[str, Grant]) -> Iterator[Finding]:
     for giver in ("shell", "systemd", "kubeadm"):
-        if giver in grants and planner.facts.installer.first not in DISTRIBUTIONS:
+        if giver in grants and planner.facts.installer.first not in (*DISTRIBUTIONS, "kops", "cluster-api"):
             how = "gets" if giver == "kubeadm" else f"inherits from `{giver}`"
             yield Finding(
                 "inherited-proxy",
