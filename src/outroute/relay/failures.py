@@ -65,6 +65,8 @@ def upstream_refusal(
         return Failure(407, "upstream_login", f"{who} Requires Authentication: {why}")
     if status == 403:
         return Failure(403, "upstream_forbidden", f"Forbidden: {who} does not admit {destination}")
+    if status == 508:
+        return loop_detected()
     code = match.group().decode() if (match := _SQUID_ERROR.match(squid_error)) else ""
     if code == "ERR_DNS_FAIL":
         return Failure(503, "dns", f"DNS Lookup Failed: {who} cannot resolve {destination.host}")

@@ -82,7 +82,11 @@ class Reader:
                     self._fail(head_too_large())
 
     def resume(self) -> None:
-        """Go on with HTTP, after an upgrade that did not happen."""
+        """Go on with HTTP, after an upgrade that did not happen. While events wait, its turn has not come."""
+        if not self.events:
+            self._restart()
+
+    def _restart(self) -> None:
         rest, self.rest = self.rest, None
         if rest is not None:
             self._parser = self._parser_type(self)
@@ -104,7 +108,7 @@ class Reader:
             self.events.pop()
             lines = b"".join(b"%s: %s\r\n" % header for header in head.headers if header[0].lower() != b"upgrade")
             self.rest = b"%s %s HTTP/%s\r\n%s\r\n%s" % (head.method, head.target, head.version.encode(), lines, rest)
-            self.resume()
+            self._restart()
 
     # The parser's callbacks.
 

@@ -40,8 +40,6 @@ class Options:
 
 def run_relay(loader: Loader, options: Options) -> None:
     """Returns once a signal has stopped it. Raises InputError if it cannot start."""
-    # A reload that is asked for during the start has nothing to add, and must not end the process.
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)
     reloader = Reloader(loader)
     loaded = reloader.load()
     access = parse_access(options.listen or f"127.0.0.1:{loaded.port}", options.allowed)
@@ -58,7 +56,7 @@ async def _serve(
 ) -> None:
     loop = asyncio.get_running_loop()
     loop.set_exception_handler(lambda _, context: _report_bug(log, context))
-    relay = Relay(loaded.rules, access, _within_descriptors(options.limits, log), log, portable=options.portable)
+    relay = Relay(loaded.rules, access, _within_descriptors(options.limits), log, portable=options.portable)
     listener = Listener(relay, sock)
     stopping = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -68,10 +66,12 @@ async def _serve(
     # What the start has made stays for good, so the collector need not walk it again.
     gc.collect()
     gc.freeze()
-    for note in loaded.notes:
-        log.say(f"note: {note}")
     log.say(f"listening on {bracketed(access.host)}:{access.port}")
     log.say(loaded.summary)
+    for note in loaded.notes:
+        log.say(f"note: {note}")
+    if relay.limits != options.limits:
+        log.say(f"note: its descriptors allow {relay.limits.connections} connections; raise `ulimit -n` for more")
     _notify_systemd("READY=1")
 
     await stopping.wait()
@@ -100,7 +100,7 @@ async def _drain(relay: Relay, listener: Listener) -> None:
         tunnel.close(reset=True)
 
 
-def _within_descriptors(limits: Limits, log: Log) -> Limits:
+def _within_descriptors(limits: Limits) -> Limits:
     """Raise the process's limit as far as it goes, and take no more clients than fit in it."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     # Two sockets each, and a pipe while a reader lags.
@@ -111,7 +111,6 @@ def _within_descriptors(limits: Limits, log: Log) -> Limits:
             resource.setrlimit(resource.RLIMIT_NOFILE, (raised, hard))
             soft = raised
         if (fitting := max((soft - _OWN_DESCRIPTORS) // 2, 1)) < limits.connections:
-            log.say(f"note: {soft} descriptors allow {fitting} connections; raise LimitNOFILE or `ulimit -n` for more")
             return replace(limits, connections=fitting)
     return limits
 

@@ -10,6 +10,8 @@ from outroute.relay.pipes import PIPE_BYTES, Pipe, Pipes
 
 # Then the other connections get their turn.
 _MOVES_PER_TURN = 8
+# Once one end has gone, how long the other may leave its last bytes unread. It may be stuck writing.
+_LAST_WORDS_SECONDS = 2
 
 
 class Tunnels:
@@ -18,6 +20,7 @@ class Tunnels:
     def __init__(self, pipes: Pipes | None, metrics: Metrics) -> None:
         self.pipes, self.metrics = pipes, metrics
         self.open: set[Tunnel] = set()
+        self.ending: set[Tunnel] = set()  # Those of them that have lost one end.
         self.now = time.monotonic()  # As of the last sweep.
 
     def start(self, client: Channel, server: Channel) -> None:
@@ -30,8 +33,10 @@ class Tunnels:
     def sweep(self, idle_timeout: float) -> None:
         now = time.monotonic()
         # A tunnel's time is that of the sweep before its last byte, so one interval is added.
-        oldest, self.now = self.now - idle_timeout, now
-        for tunnel in [tunnel for tunnel in self.open if tunnel.active_at < oldest]:
+        then, self.now = self.now, now
+        for tunnel in [tunnel for tunnel in self.ending if tunnel.active_at < then - _LAST_WORDS_SECONDS]:
+            tunnel.close(reset=True)
+        for tunnel in [tunnel for tunnel in self.open if tunnel.active_at < then - idle_timeout]:
             self.metrics.idle_closed += 1
             tunnel.close(reset=True)
 
@@ -49,6 +54,7 @@ class Tunnel:
 
     def close(self, *, reset: bool) -> None:
         self.owner.open.discard(self)
+        self.owner.ending.discard(self)
         for pump in self.pumps:
             pump.release()
             pump.source.close(reset=reset)
@@ -80,6 +86,7 @@ class _Pump:
             except OSError as error:
                 # The sink may have sent its last words before it went, so the other direction goes on.
                 tunnel.is_broken |= isinstance(error, ConnectionResetError | TimeoutError)
+                tunnel.owner.ending.add(tunnel)
                 return self._finish()
             if self.at_end:
                 return self._finish()

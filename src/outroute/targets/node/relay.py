@@ -32,7 +32,8 @@ _HARDENING = [
     # glibc asks netlink which address families the node has when it resolves a name.
     ("RestrictAddressFamilies", "AF_INET AF_INET6 AF_UNIX AF_NETLINK"),
     ("SystemCallArchitectures", "native"),
-    ("SystemCallFilter", "@system-service"),
+    # What is denied: an older systemd skips a group that it does not know, which would empty a list of the allowed.
+    ("SystemCallFilter", "~@clock @cpu-emulation @debug @module @mount @obsolete @privileged @raw-io @reboot @swap"),
     ("SystemCallErrorNumber", "EPERM"),
 ]
 
