@@ -172,6 +172,12 @@ def test_pipelined_requests_are_answered_in_order_each_by_its_own_route(relay, u
     assert [part.partition(b"\r\n\r\n")[2] for part in answer.split(b"HTTP/1.1 200")[1:]] == [b"ok", b"upstream", b"ok"]
 
 
+def test_a_tunnel_may_follow_a_request_in_one_packet(relay, origin):
+    connect = f"CONNECT {origin.address} HTTP/1.1\r\n\r\nearly".encode()
+    with replying(OK) as server, relay.dial(request(server) + connect) as sock:
+        assert read_until(sock, b"early").endswith(b"okHTTP/1.1 200 Connection established\r\n\r\nearly")
+
+
 def test_an_old_client_gets_no_chunks(relay):
     with replying(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n0\r\n\r\n") as server:
         assert relay.ask(request(server, version="1.0")) == b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\nok"
