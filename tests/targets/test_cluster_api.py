@@ -17,7 +17,7 @@ from tests.provisioners import (
     run_inject,
     variables,
 )
-from tests.support import PASSWORD, PROXY, REPOSITORY, files_in
+from tests.support import PASSWORD, PROXY, REPOSITORY, files_in, findings, routes
 
 CONTAINERD = "/etc/outroute/containerd.env"
 LOGIN = {"credentials": {"file": "proxy-login"}}
@@ -52,6 +52,23 @@ def test_a_policy_that_no_longer_reaches_them_leaves_the_objects_as_they_were(wo
     narrow = work.policy("containerd")
     assert injected(work, narrow, wide) == injected(work, narrow, objects)
     assert injected(work, work.policy("kapp-controller", **INSIDE), wide) == objects
+
+
+@pytest.mark.parametrize("api", ["v1beta1", "v1beta2"])
+def test_audit_reads_back_the_planned_routes_once_the_endpoint_is_set(work, api):
+    scopes = [
+        {"name": "main", "components": ["containerd", "kubelet", "kube-apiserver"]},
+        {"name": "relayed", "components": ["kube-scheduler"], "only": ["extender.example.com"]},
+    ]
+    policy = work.policy(scopes=scopes, **INSIDE)
+    objects = injected(work, policy, cluster_api(api))
+    objects[0]["spec"]["controlPlaneEndpoint"] = {"host": "lb.example.com", "port": 6443}
+    edited = work.write("edited.yaml", *objects)
+    planned, audited = work.json("plan", policy, "-f", edited), work.json("audit", "-f", edited, "--policy", policy)
+    assert routes(audited, "kubelet")["lb.example.com:6443"] == "direct"
+    for component in ("containerd", "kubelet", "kube-apiserver", "kube-scheduler"):
+        assert routes(audited, component) == routes(planned, component)
+    assert findings(audited) == []
 
 
 def test_it_says_which_edits_replace_machines(work):

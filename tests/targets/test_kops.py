@@ -7,7 +7,7 @@ from outroute.cluster.discovery.kops import egress_environment
 from outroute.cluster.manifest import Manifest
 from outroute.location import Location
 from tests.provisioners import CERTIFICATE, KOPS_WIDE, injected, kops, run_inject, variables
-from tests.support import PROXY
+from tests.support import PROXY, routes
 
 INSIDE = {"httpProxy": PROXY, "noProxy": ["auto:cluster"]}
 THEIRS = {"httpProxy": {"host": "old.corp.example"}, "excludes": "theirs.example.com,100.64.0.10"}
@@ -27,6 +27,15 @@ def test_excludes_has_what_kops_leaves_out_or_drops(work):
     cluster, _ = injected(work, work.policy(*KOPS_WIDE, **INSIDE), before)
     assert cluster["spec"]["egressProxy"]["httpProxy"] == {"host": "proxy.corp.example", "port": 3128}
     assert {".svc", "100.64.0.1", "theirs.example.com", "10.40.0.0/16"} < set(excludes(cluster))
+
+
+@pytest.mark.parametrize("members", [("containerd", "kubelet"), KOPS_WIDE])
+def test_audit_reads_back_the_planned_routes(work, members):
+    policy = work.policy(*members, **INSIDE)
+    edited = work.write("edited.yaml", *injected(work, policy, kops()))
+    planned, audited = work.json("plan", policy, "-f", edited), work.json("audit", "-f", edited)
+    for component in {"containerd", "kubelet", "kube-apiserver", "kops-controller"} & planned["components"].keys():
+        assert routes(audited, component) == routes(planned, component) != {}
 
 
 def test_a_whole_scope_is_not_called_widened(work):
