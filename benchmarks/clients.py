@@ -1,11 +1,13 @@
 """How quickly `explain` starts, and how quickly a large list is spelled: python benchmarks/clients.py"""
 
+import os
 import resource
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from tempfile import TemporaryDirectory
 from urllib.request import proxy_bypass_environment
 
 from outroute.routing.clients import DEFAULT
@@ -20,17 +22,20 @@ PROXY = "http://proxy.corp.example:3128"
 EXPLAIN = ["explain", "https://10.96.0.1", "--env", f"HTTPS_PROXY={PROXY}", "--env", "NO_PROXY=10.96.0.0/12,.svc"]
 
 
-def run(*arguments: str) -> tuple[float, float]:
+def run(env: dict[str, str], *arguments: str) -> tuple[float, float]:
     """Wall and CPU milliseconds of one interpreter."""
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([sys.executable, *arguments], env=env, check=True, stdout=subprocess.DEVNULL)
     wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
     return 1000 * wall, 1000 * (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
 
 
 def start_up() -> None:
-    # In turns, so that a busy machine slows both alike.
-    rounds = [(run("-c", "pass"), run("-m", "outroute", *EXPLAIN)) for _ in range(RUNS)]
+    with TemporaryDirectory() as cache:
+        # An installed package has its bytecode. The first round, which writes it, is not counted.
+        env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": cache}
+        # In turns, so that a busy machine slows both alike.
+        rounds = [(run(env, "-c", "pass"), run(env, "-m", "outroute", *EXPLAIN)) for _ in range(RUNS + 1)][1:]
     for index, clock in enumerate(("wall", "CPU")):
         bare, explain = (statistics.median(each[side][index] for each in rounds) for side in (0, 1))
         print(f"explain, {clock}: {explain:.0f} ms, {explain / bare:.1f} times a bare interpreter's {bare:.0f} ms")

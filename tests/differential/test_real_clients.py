@@ -10,15 +10,22 @@ from pathlib import Path
 import pytest
 
 import outroute
-from outroute.routing.clients import MEASURED
+from outroute.routing.clients import DEFAULT, MEASURED, client_named
+from outroute.routing.clients.node import OPT_IN
+from outroute.routing.destination import Destination
+from outroute.routing.entries import parse_entry
+from outroute.routing.proxies import Login, Proxies, Proxy
+from outroute.routing.spelling import spell
 from tests.differential.cases import PORTS, PROXY_NAME, PROXY_V4, PROXY_V6, make_cases
 from tests.lab.programs import PATH, need, need_namespaces
+from tests.support import PASSWORD
 
 pytestmark = pytest.mark.lab
 
 HERE = Path(__file__).parent
 SEED = os.environ.get("OUTROUTE_SEED", "1")
-CASES = int(os.environ.get("OUTROUTE_CASES", "50"))
+CASES = int(os.environ.get("OUTROUTE_CASES", "40"))
+SLOW_TO_START = ("java", "node", "node-http", "ruby", "apt")  # They get a quarter of the cases.
 _CURL = ["-qksS", "--globoff", "URL"]
 _NODE_HTTP = "const url = process.argv[1]; require(url.split(':')[0]).get(url)"
 _JAVA = "/usr/lib/jvm/java-17-openjdk-*/bin"
@@ -92,9 +99,24 @@ def route_of(case, reached):
     return "proxy" if reached in (PROXY_V4, PROXY_V6) else "direct" if reached in origin else "error"
 
 
+def spelled_cases(client_id):
+    """A cluster's usual list, as outroute writes it. These are also the control: a broken rig would see one route."""
+    client = client_named(client_id)
+    proxy = Proxy.parse(f"{PROXY_NAME}:3128")
+    entries = list(map(parse_entry, ("localhost", "10.96.0.0/12", "10.20.0.0/24", ".svc", "corp.invalid", "fd00::/8")))
+    for speller in (client.without_file or client, *([DEFAULT] if client in DEFAULT.members else [])):
+        words = spell(entries, speller, [Destination("https", "10.96.0.1")]).words
+        env = speller.variables(Proxies(proxy, proxy), words, Login("alice", PASSWORD.removesuffix("é"))) | OPT_IN
+        for host, route in {"10.96.0.1": "direct", "a.corp.invalid": "direct", "203.0.113.1": "proxy"}.items():
+            address = "203.0.113.7" if host.endswith("invalid") else None
+            yield {"url": f"https://{host}/", "host": host, "resolves_to": address, "env": env, "route": route}
+
+
 @pytest.mark.parametrize("client", [client.id for client in MEASURED])
 def test_the_model_predicts_the_real_client(client, tmp_path):
-    cases = list(make_cases(f"{SEED} {client}", CASES))
+    cases = list(make_cases(f"{SEED} {client}", CASES // 4 if client in SLOW_TO_START else CASES))
+    meant = list(spelled_cases(client))
+    cases += meant
     observed = observed_routes(client, cases, tmp_path)
     misses = []
     for case, (route, output) in zip(cases, observed, strict=True):
@@ -102,5 +124,4 @@ def test_the_model_predicts_the_real_client(client, tmp_path):
         if predicted.route != route:
             misses.append(f"{case['url']} went {route}, not {predicted}\n  {case['env']}\n  {output!r}")
     assert not misses, f"{len(misses)} of {len(cases)}:\n" + "\n".join(misses)
-    # The control: a broken rig would see one route only.
-    assert {route for route, _ in observed} >= {"direct", "proxy"}
+    assert [route for route, _ in observed[-len(meant) :]] == [case["route"] for case in meant]

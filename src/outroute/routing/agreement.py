@@ -58,6 +58,8 @@ def find_agreement(destination: Destination, env: Env, resolved: Address | None 
         unset = tuple(name for name in env if _is_read(name) and name not in settings)
         unsaid = [str(gap.entry) for gap in spelling.gaps if gap.effect == "narrower" and str(gap.entry) not in words]
         found.append(Agreement(route, settings, unset, tuple(dict.fromkeys(dropped + unsaid)), dissenters))
+        if not dissenters:
+            break
     return min(found, key=lambda agreement: len(agreement.dissenters))
 
 
