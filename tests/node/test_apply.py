@@ -163,6 +163,13 @@ def test_a_leak_goes_once_the_policy_says_that_the_call_is_direct(work, root):
     assert "PROXY" not in at(root, MANIFEST).read_text()
 
 
+def test_a_backup_or_a_broken_file_among_the_manifests_is_reported(work, root):
+    work.tree({f"{MANIFEST}.bak": API_SERVER, f"{MANIFESTS}/broken.yaml": "HTTP_PROXY: ["})
+    result = apply(work, root, "containerd")
+    assert "second-manifest" in result.stderr and "manifest-unreadable" in result.stderr
+    assert at(root, f"{MANIFEST}.bak").read_text() == at(root, MANIFEST).read_text() != API_SERVER
+
+
 def test_a_static_pod_never_gets_a_password_even_by_force(work, root):
     before = picture(root)
     apply(work, root, "kube-apiserver", noProxy=["auto:cluster"], cluster=FACTS, options=["--force"], status=1, **LOGIN)

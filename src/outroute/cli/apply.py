@@ -91,10 +91,11 @@ def command(
 def _try_proxies(grants: list[Grant], plan: Plan, materials: Materials) -> None:
     if not grants:
         return
+    from outroute.audit.run import run_audit
     from outroute.probe.preflight import preflight_findings
 
     say(f"trying the proxy of {', '.join(grant.component for grant in grants)}")
-    findings = preflight_findings(grants, plan, materials)
+    findings = preflight_findings(grants, plan, materials, run_audit(plan.planner.inventory, plan).flows)
     if findings:
         from outroute.report.terminal import make_console, print_findings
 

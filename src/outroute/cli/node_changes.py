@@ -80,7 +80,7 @@ def carry_out(operation: Apply | Rollback) -> None:
         if not undone.is_whole:
             say("Some files are still changed. Mend the above, and run `outroute rollback`.")
         elif undone.troubles:
-            say("Every file is as it was, but the node needs attention.")
+            say("Every file is as it was, but the node needs attention. `outroute rollback` undoes the apply before.")
         else:
             say("Every file is as it was.")
         raise click.exceptions.Exit(2 if isinstance(undone.cause, InputError) else 1) from None

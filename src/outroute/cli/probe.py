@@ -18,7 +18,7 @@ from outroute.formats.pem import parse_certificates
 from outroute.location import Location
 from outroute.plan.model import Plan
 from outroute.probe.allow_list import allow_list, as_squid_acl, as_text
-from outroute.probe.attempts import Vantage, Way, select
+from outroute.probe.attempts import Vantage, Way, proxy_of, select
 from outroute.probe.dial import Settings
 from outroute.probe.findings import result_findings
 from outroute.probe.logins import audited_way, planned_way
@@ -89,7 +89,8 @@ def command(
     if in_cluster is None:
         in_cluster = is_this_node or has_cluster_address(calls.facts)
     vantage = Vantage(in_cluster, "KUBERNETES_SERVICE_HOST" in os.environ, is_this_node, metadata)
-    selection = select(calls.flows, calls.way_of, vantage)
+    # A dry run has no need to read the password.
+    selection = select(calls.flows, (lambda flow: Way(proxy_of(flow))) if dry_run else calls.way_of, vantage)
     results = {}
     if not dry_run:
         certificates = [*calls.read_certificates(), *(each for path in ca_files for each in _read_ca(path))]

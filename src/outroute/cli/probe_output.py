@@ -49,15 +49,17 @@ def print_probe(
 ) -> None:
     console = make_console()
     table = make_table("DESTINATION", "ROUTE", "FOR", "RESULT")
-    table.columns[-1].no_wrap = True
+    table.columns[-1].no_wrap = table.columns[1].no_wrap = True
     for attempt, flows in selection.attempts.items():
         result, proxy = results.get(attempt), attempt.way.proxy
         style = "green" if not result or result.verdict is Verdict.OK else "bold red" if result.is_failure else "yellow"
-        cells = (str(attempt.destination), f"via {proxy.server}" if proxy else "direct")
+        cells = (str(attempt.destination), "proxy" if proxy else "direct")
         verdict = plain(result.verdict.value if result else "would be tried", style)
         table.add_row(*map(plain, cells), plain(_some(flow.component for flow in flows)), verdict)
     if selection.attempts:
         console.print(table)
+    if proxies := dict.fromkeys(attempt.way.proxy.url() for attempt in selection.attempts if attempt.way.proxy):
+        console.print(plain(f"Through {', '.join(proxies)}", "dim"), soft_wrap=True)
     print_findings(console, findings)
     reasons = dict.fromkeys(why for _, why in selection.skipped)
     if reasons:

@@ -112,7 +112,8 @@ BEGIN {
   SECRET = "pass(wd|word|phrase)|(^|[-_.])(pass|pwd|auth|authorization|data|key|keys)$|secret|token|credential"
   SECRET = SECRET "|(api|access|private|account|client)[-_]?key|^-t$"
   WANTED = "proxy$|_args$|opts$|options$|^(k3s|rke2)_(url|node_name)$|^aws_(default_)?region$"
-  NAME = "[A-Za-z0-9_.-]+" QUOTE "?[ \t]*[=:][ \t]*|(--[A-Za-z0-9_.-]+|[ \t" Q "]-t)" QUOTE "?([ \t]+|$)"
+  NAME = "[A-Za-z0-9_.-]+" QUOTE "?[ \t]*[=:][ \t]*"
+  NAME = NAME "|(--[A-Za-z0-9_.-]+|[ \t" Q "]-t)(" QUOTE "?,[ \t]*|" QUOTE "?([ \t]+|$))"
   URL_START = "://|([Pp][Rr][Oo][Xx][Yy]|value)" QUOTE "?[ \t]*[=: ][ \t]*" QUOTE "?"
 }
 
@@ -121,7 +122,8 @@ function login(text, kind,    colon, password, flaw) {
   colon = index(text, ":")
   password = substr(text, colon + 1)
   if (kind == "unit") gsub(/%%/, "", password)
-  flaw = password ~ /[#?]/ || index(password, "/") ? "#" : ""
+  flaw = password ~ /[#?]/ || index(password, "/") ? "#" : password ~ / / && kind != "unit" ? " " : ""
+  if (kind != "unit" && password ~ /%([^0-9A-Fa-f]|.[^0-9A-Fa-f]|.?$)/) flaw = "%"
   if (kind == "unit" && password ~ /%[A-Za-z0-9]/) flaw = password ~ /%[0-9]/ ? "%40" : "%C3"
   return (colon ? substr(text, 1, colon) : "redacted:") "***" flaw
 }

@@ -45,6 +45,11 @@ class LiveNode:
         self._statuses = {unit: services.status_of(unit) for unit in (*effects.units, *effects.old_relays)}
         running = {unit: s.invocation for unit in effects.units if (s := self._statuses[unit]) and s.is_active}
         self.owed = Owed(sorted({*self._earlier.commands, *effects.commands}), self._earlier.units | running)
+        self._troubled = [
+            unit
+            for unit in effects.units
+            if (s := self._statuses[unit]) and s.is_troubled and unit not in (*self.owed.units, *effects.relays)
+        ]
         self._running_pods = {pod.new.name for pod in effects.pods if health.pod_processes(pod.old)}
         self._ready_pods = {pod.new.name for pod in effects.pods if health.passes_probe(pod.old)}
         is_pointed = effects.host_changes or effects.pods or effects.relay_changes or self.owed.units
@@ -74,7 +79,7 @@ class LiveNode:
     def units_to_restart(self) -> list[str]:
         """Where systemd does not answer, every service whose settings change."""
         unknown = [unit for unit in self._effects.units if self._statuses[unit] is None]
-        return in_start_order([*self.owed.units, *unknown])
+        return in_start_order([*self.owed.units, *self._troubled, *unknown])
 
     def stopped_units(self) -> list[str]:
         return [u for u in self._effects.units if u not in self.units_to_restart() and not u.startswith(UNIT_PREFIX)]
@@ -95,9 +100,9 @@ class LiveNode:
         if not self._restarts:
             return
         yield from (partial(self._run, line) for line in self.owed.commands if self._is_due(line, going_back))
-        for unit in in_start_order(self.owed.units):
+        for unit in self.units_to_restart():
             if self._is_due(unit, going_back) and not unit.startswith(UNIT_PREFIX):
-                yield partial(self._restart, unit)
+                yield partial(self._revive if unit in self._troubled else self._restart, unit)
 
     def wait_for_pod(self, pod: PodStep) -> None:
         name = pod.new.name
@@ -153,6 +158,13 @@ class LiveNode:
         self._started.add(unit)
         services.restart(unit, self._patience)
         self.restarted.append(unit)
+
+    def _revive(self, unit: str) -> None:
+        """The change may be its cure, but is not to blame if it stays down."""
+        try:
+            self._restart(unit)
+        except Failure:
+            self.say(f"warning: {unit} was down before, and still is; `journalctl -u {unit}` says why")
 
     def _restart_relay(self, unit: str, port: int) -> None:
         self._restart(unit)

@@ -61,7 +61,8 @@ class Rollout:
         yield from live.relay_steps(effects, going_back) if live else ()
         yield from (partial(self._put, change) for change in effects.host_changes)
         yield from live.service_steps(going_back) if live else ()
-        for pod in effects.pods:
+        # The pod that failed is the last that was touched, and must be the first to be mended.
+        for pod in reversed(effects.pods) if going_back else effects.pods:
             is_touched = any(self._disk.snapshot(change.place) != change.after for change in pod.changes)
             yield from (partial(self._put, change) for change in pod.changes)
             if live and (is_touched or not going_back):

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from outroute.node.change import Failure
 from outroute.node.waiting import Patience
 
+# `systemctl restart` has waited for the start already. This is only for systemd to try again after a crash.
+_RETRY_SECONDS = 30
+
 
 @dataclass(frozen=True)
 class Status:
@@ -13,6 +16,7 @@ class Status:
     invocation: str  # New at each start.
     needs_reload: bool
     is_loaded: bool
+    is_troubled: bool  # It ought to run, and does not.
 
 
 def status_of(unit: str) -> Status | None:
@@ -27,7 +31,9 @@ def status_of(unit: str) -> Status | None:
     values = dict(line.partition("=")[::2] for line in shown.stdout.splitlines())
     is_active = active.returncode == 0
     is_loaded = is_active or values.get("LoadState") != "not-found"
-    return Status(is_active, values.get("InvocationID", ""), values.get("NeedDaemonReload") == "yes", is_loaded)
+    is_troubled = active.stdout.strip() in ("failed", "activating")
+    needs_reload = values.get("NeedDaemonReload") == "yes"
+    return Status(is_active, values.get("InvocationID", ""), needs_reload, is_loaded, is_troubled)
 
 
 def run_command(line: str, patience: Patience) -> None:
@@ -49,7 +55,7 @@ def restart(unit: str, patience: Patience) -> None:
         status = status_of(unit)
         return f"run {status.invocation}" if status and status.is_active else None
 
-    if not patience.wait_until_steady(one_run):
+    if not Patience(min(patience.timeout, _RETRY_SECONDS), patience.settle).wait_until_steady(one_run):
         raise Failure(f"{unit} did not stay up after its restart; `journalctl -u {unit}` says why")
 
 

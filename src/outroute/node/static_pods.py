@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from outroute.cluster.calls.call import Side
 from outroute.cluster.components import COMPONENTS
 from outroute.cluster.effective.containers import container_settings
-from outroute.cluster.effective.node import static_pods
+from outroute.cluster.effective.node import static_pod_directories, static_pods
 from outroute.cluster.findings import Finding
 from outroute.cluster.judge import Expectations, decider, judge
 from outroute.cluster.manifest import embedded_documents
@@ -37,7 +37,7 @@ class PodEdits:
 
 
 def edit_static_pods(plan: Plan, tree: Tree) -> PodEdits:
-    edits = PodEdits()
+    edits = PodEdits(findings=list(_unreadable_manifests(tree)))
     first_paths: dict[str, str] = {}
     for path, pod in static_pods(tree):
         grant = plan.planner.grant_workload(pod)
@@ -106,6 +106,16 @@ def _calls_that_need_the_leak(pod: Workload, plan: Plan) -> Iterator[Finding]:
                 call.label,
                 pod.manifest.location,
             )
+
+
+def _unreadable_manifests(tree: Tree) -> Iterator[Finding]:
+    pods = dict(static_pods(tree))
+    for directory in static_pod_directories(tree):
+        for path in (f"{directory}/{name}" for name in tree.names(directory) if not name.startswith(".")):
+            if path not in pods and (tree.is_unreadable(path) or "_proxy" in (tree.read(path) or "").lower()):
+                message = "This file cannot be read as a Pod, so any proxy variables in it stay."
+                fix = "Run as root, and check that it is valid YAML."
+                yield Finding("manifest-unreadable", "warning", "kubelet", message, fix, location=tree.locate(path))
 
 
 def _second_manifest(pod: Workload, first: str) -> Finding:

@@ -19,7 +19,7 @@ from outroute.targets.node import node_files, node_grants
 from outroute.targets.node.docker import DEFAULTS as DOCKER_DEFAULTS
 from outroute.targets.node.packages import APT_CONF, APT_LOGIN
 from outroute.targets.node.shell import PATH as ETC_ENVIRONMENT
-from outroute.targets.node.systemd import RELOAD, UNIT_DIRECTORY
+from outroute.targets.node.systemd import RELOAD, UNIT_DIRECTORY, environment_path
 from outroute.targets.output import HEADER, File, Materials
 
 _CA_COMMANDS = {
@@ -98,9 +98,10 @@ def _left_out(plan: Plan, present: list[Grant]) -> Iterator[str]:
 
 def _own_files(tree: Tree) -> Iterator[File]:
     """Known by name and first line, not from the state, so that those from `render` or a first boot count too."""
+    units = [unit for component in COMPONENTS.values() for unit in component.units]
     candidates = {APT_CONF: "", APT_LOGIN: "", f"/etc/systemd/system.conf.d/{OWN_DROP_IN}": "systemctl daemon-reexec"}
     for name in tree.names(OWN_DIRECTORY):
-        if re.fullmatch(r".+\.env|relay-.+\.(yaml|crt)", name):
+        if re.fullmatch(r"relay-.+\.(yaml|crt)", name) or name.removesuffix(".env") in units:
             candidates[f"{OWN_DIRECTORY}/{name}"] = ""
     for name in tree.names(UNIT_DIRECTORY):
         if name.endswith(".d"):
@@ -114,7 +115,7 @@ def _own_files(tree: Tree) -> Iterator[File]:
             login = path.removesuffix(".yaml") + ".login"
             if path.endswith(".yaml") and login.rpartition("/")[2] in (tree.read(path) or ""):
                 yield File(login, "")
-    users = tuple(unit for c in COMPONENTS.values() for unit in c.units if tree.read(f"{OWN_DIRECTORY}/{unit}.env"))
+    users = tuple(unit for unit in units if tree.read(environment_path(unit)))
     for directory, command in _CA_COMMANDS.items():
         for name in tree.names(directory):
             if re.fullmatch(r"outroute-\d+\.crt", name):

@@ -53,7 +53,7 @@ def _needs(flows: Iterable[Flow], plan: Plan | None) -> Iterator[tuple[str, int,
             host = destination.host.rstrip(".")
             if not is_metadata(host):
                 yield host, destination.port, f"{flow.component}: {call.purpose}", False
-                yield from ((other, 443, f"{host} redirects there", True) for other in _COMPANIONS.get(host, ()))
+                yield from ((other, 443, f"{host} may redirect there", True) for other in _COMPANIONS.get(host, ()))
     for scope in plan.planner.scopes if plan else ():
         for item in scope.only.resolved if scope.only else ():
             entry = item.entry
@@ -68,7 +68,7 @@ def as_text(admissions: list[Admission]) -> str:
     for admission in admissions:
         host = admission.host
         shown = f"*{host}" if host.startswith(".") else f"[{host}]" if ":" in host else host
-        reason = "; ".join(list(admission.reasons)[:3]) + ", if it does so for you" * admission.is_suggested
+        reason = "; ".join(list(admission.reasons)[:3])
         rows += [(f"{shown}:{port}", reason) for port in sorted(admission.ports)]
     width = max((len(name) for name, _ in rows), default=0)
     return "".join(printable(f"{name:{width}}  # {reason}") + "\n" for name, reason in rows)
@@ -88,7 +88,7 @@ def as_squid_acl(admissions: list[Admission]) -> str:
             lines += [f"acl {acl} {test} {each.host}" for each in widest]
             for each in admissions if kind == "names" else ():
                 if each.is_suggested and port in each.ports:
-                    lines += [f"# If {next(iter(each.reasons))}:", f"#acl {acl} {test} {each.host}"]
+                    lines += [f"# {next(iter(each.reasons))}:", f"#acl {acl} {test} {each.host}"]
             lines += [f"http_access allow {acl} outroute_port_{port}"] * bool(widest)
         if port not in (80, 443):
             lines.append(f"# If your configuration limits CONNECT to SSL_ports, add {port} there.")

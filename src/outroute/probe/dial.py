@@ -19,6 +19,8 @@ from outroute.routing.destination import Destination
 
 # OpenSSL's codes for a chain that leads to no trusted root.
 _UNTRUSTED = (2, 18, 19, 20, 21)
+# What Squid 5.7 says, for a tunnel and for a plain request, when it finds no address to dial.
+_NO_ADDRESS = ("err_cannot_forward 0", "err_read_error 0")
 _NOT_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE", "UNKNOWN_PROTOCOL", "PACKET_LENGTH_TOO_LONG")
 
 
@@ -203,9 +205,10 @@ class _Dialler:
         is_forwarded = "via" in answer.headers or status not in (403, 451, 502, 503, 504)
         if not said and (status < 300 or (self._target.scheme == "http" and is_forwarded)):
             return
-        if "dns" in said:
+        if "dns" in said or said in _NO_ADDRESS:
+            detail = f"The proxy cannot resolve {host}{', or has lost its parent proxy' * (said in _NO_ADDRESS)}."
             cure = f"Check the name. If {host} is internal, add it to noProxy."
-            raise _Ended(Result(Verdict.DNS_FAILURE, f"The proxy cannot resolve {host}.", cure))
+            raise _Ended(Result(Verdict.DNS_FAILURE, detail, cure))
         if status == 504 or "timeout" in said or said == "err_connect_fail 110":
             detail = f"The proxy ran out of time on its way to {self._target}."
             raise _Ended(Result(Verdict.TIMEOUT, detail, ASK_PROXY.format(host=host)))
