@@ -99,6 +99,12 @@ def test_the_api_server_accepts_the_upstream_files_after_inject(api, work, name)
     assert "created" in submit(api, [o for o in yaml.safe_load_all(text) if o["kind"] != "Secret"]).stdout
 
 
+def test_the_api_server_accepts_a_narrow_kops_cluster(api, work):
+    objects = injected(work, work.policy("containerd", "kube-apiserver", **INSIDE), kops())
+    assert {"fileAssets", "kubeAPIServer"} < objects[0]["spec"].keys()
+    assert submit(api, objects).stdout.count("created") == 2
+
+
 def write(node, files):
     for path, text in files.items():
         node.path(path).parent.mkdir(parents=True, exist_ok=True)

@@ -51,6 +51,20 @@ def test_services_alone_get_file_assets_and_nothing_else_gets_a_proxy(work):
     assert "nodeup" in run_inject(work, policy, kops()).stderr
 
 
+def test_from_1_31_the_api_server_alone_needs_no_egress_proxy(work):
+    before = kops(kubeAPIServer={"env": [{"name": "GOGC", "value": "50"}]})
+    policy = work.policy("kube-apiserver", **INSIDE)
+    edited = injected(work, policy, before)
+    planned = work.json("plan", policy, "-f", work.write("kops.yaml", *before))["components"]["kube-apiserver"]["env"]
+    assert "egressProxy" not in edited[0]["spec"]
+    assert {each["name"]: each["value"] for each in edited[0]["spec"]["kubeAPIServer"]["env"]} == {
+        "GOGC": "50",
+        **planned,
+    }
+    assert "scope-widened" in run_inject(work, policy, kops(kubernetesVersion="1.30.2")).stderr
+    assert injected(work, work.policy("kapp-controller", **INSIDE), edited) == before
+
+
 def test_with_no_way_out_a_scope_without_nodeup_is_refused(work):
     result = run_inject(work, work.policy("containerd", cluster={"directEgress": "none"}), kops())
     assert (result.exit_code, result.stdout) == (1, "")

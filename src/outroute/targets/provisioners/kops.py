@@ -1,7 +1,7 @@
 """A kops Cluster and its InstanceGroups.
 
-File assets give a service exactly its own settings. Everything else can be reached only by
-`egressProxy`, which reaches far more than a scope may name.
+File assets give a service exactly its own settings, and the API server has a field for its own.
+Everything else can be reached only by `egressProxy`, which reaches far more than a scope may name.
 """
 
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from outroute.cluster.components import Form
 from outroute.cluster.discovery.kops import ADDON_DIRECTORY, EGRESS_COMPONENTS, egress_path
 from outroute.cluster.findings import Finding
 from outroute.cluster.manifest import Manifest
+from outroute.formats.command_line import comma_list
 from outroute.formats.untyped import list_at, text_at
 from outroute.formats.yaml_documents import dump_documents
 from outroute.plan.grants import Grant
@@ -25,12 +26,15 @@ from outroute.targets.provisioners import kops_addons, kops_egress
 
 _PREFIX = "outroute-"
 _SERVICES = ("containerd", "kubelet")  # The ones that every kops machine has.
+_API_SERVER_ENV = ("spec", "kubeAPIServer", "env")
+_API_SERVER_RECORD = ("metadata", "annotations", "outroute.dev/api-server-env")
 _ROLL = "Run `kops update cluster` and `kops rolling-update cluster`; this edit replaces every machine."
 
 
 def edit_cluster(manifest: Manifest, plan: Plan, materials: Materials) -> Edit:
-    for path, kind in ((egress_path(manifest), dict), (("spec", "fileAssets"), list), (("spec", "hooks"), list)):
-        check_shape(manifest, path, kind)
+    check_shape(manifest, egress_path(manifest), dict)
+    for path in (("spec", "fileAssets"), ("spec", "hooks"), _API_SERVER_ENV):
+        check_shape(manifest, path, list)
     grants = _reachable(plan)
     addons = kops_addons.reach_addons(manifest, plan)
     edit = Edit(findings=plan.refusals(grants + addons.grants) + kops_egress.login_refusals(grants))
@@ -39,7 +43,13 @@ def edit_cluster(manifest: Manifest, plan: Plan, materials: Materials) -> Edit:
     changed = deepcopy(manifest.data)
     services = [grant for grant in grants if grant.form is Form.UNIT]
     shared = [grant for grant in grants if grant.form is not Form.UNIT]
-    if not shared and kops_egress.users_egress(manifest).get("httpProxy"):
+    has_own_egress = bool(kops_egress.users_egress(manifest).get("httpProxy"))
+    api_server = None
+    if [grant.component for grant in shared] == ["kube-apiserver"] and not has_own_egress:
+        # The field came with kops 1.31, which every Kubernetes from 1.31 on needs.
+        api_server = shared.pop() if plan.planner.facts.at_least((1, 31)) and not shared[0].relay_port else None
+    _set_api_server(changed, api_server)
+    if not shared and has_own_egress:
         # The cluster may depend on the egressProxy that it has, so that is mended rather than removed.
         shared = [grant for grant in services if not grant.relay_port][:1]
     guarded = {unit: names for unit, names in plan.guarded_units.items() if unit in _SERVICES}
@@ -51,7 +61,7 @@ def edit_cluster(manifest: Manifest, plan: Plan, materials: Materials) -> Edit:
         services = [grant for grant in services if grant.scope is not setting.grant.scope]
     else:
         kops_egress.restore_egress(manifest, changed)
-        edit.findings += _first_download(plan, services)
+        edit.findings += _first_download(plan, grants)
 
     files = machine.machine_files(replace(plan, guarded_units=guarded), services, materials)
     files = [file for file in files if not machine.is_certificate(file)]
@@ -81,21 +91,27 @@ def edit_instance_group(manifest: Manifest, plan: Plan, materials: Materials) ->
     _replace_own(changed, "additionalUserData", parts)
     if changed == manifest.data:
         return Edit()
-    edit = Edit(changed, notes=[f"InstanceGroup {manifest.name}: this edit replaces its machines."])
     if parts and "flatcar" in text_at(manifest.data, "spec", "image").lower():
         message = f"InstanceGroup {manifest.name} runs Flatcar, where kops cannot add a trusted CA."
         return Edit(findings=[limit(_reachable(plan)[0], message, "Build the CA into the image.", is_error=False)])
-    return edit
+    return Edit(changed, notes=[f"InstanceGroup {manifest.name}: this edit replaces its machines."])
 
 
 def _reachable(plan: Plan) -> list[Grant]:
-    """dns-controller and kops-controller are planned by name, unless the sources show their pods."""
     return [grant for name, grant in plan.grants.items() if name in EGRESS_COMPONENTS]
 
 
 def _replace_own(changed: Object, key: str, ours: Sequence[Object]) -> None:
     theirs = [item for item in list_at(changed, "spec", key) if not text_at(item, "name").startswith(_PREFIX)]
     put(changed, ("spec", key), [*theirs, *ours])
+
+
+def _set_api_server(changed: Object, grant: Grant | None) -> None:
+    ours = comma_list(text_at(changed, *_API_SERVER_RECORD))
+    env = grant.env() if grant else {}
+    theirs = [each for each in list_at(changed, *_API_SERVER_ENV) if text_at(each, "name") not in (*ours, *env)]
+    put(changed, _API_SERVER_ENV, theirs + [{"name": name, "value": value} for name, value in env.items()])
+    put(changed, _API_SERVER_RECORD, ",".join(env))
 
 
 def _asset(file: File) -> Object:
@@ -113,13 +129,13 @@ def _addon_hook() -> Object:
     return {"name": f"{_PREFIX}addons.service", "roles": ["ControlPlane"], "manifest": service}
 
 
-def _first_download(plan: Plan, services: Sequence[Grant]) -> list[Finding]:
+def _first_download(plan: Plan, grants: Sequence[Grant]) -> list[Finding]:
     egress = plan.planner.policy.spec.cluster.direct_egress
-    if not services or egress == "allowed":
+    if not grants or egress == "allowed":
         return []
-    message = "The scope is kept narrow with file assets, so nodeup, packages and kops' controllers get no proxy."
+    message = "The scope is kept narrow, without egressProxy, so nodeup, packages and kops' controllers get no proxy."
     fix = "If machines have no other way out, add `bootstrap` to the scope, which sets egressProxy for all of them."
-    return [limit(services[0], message, fix, is_error=egress == "none")]
+    return [limit(grants[0], message, fix, is_error=egress == "none")]
 
 
 def _notes(manifest: Manifest, plan: Plan, services: Sequence[Grant], addons: kops_addons.Addons) -> list[str]:
