@@ -28,12 +28,12 @@ class Dialer:
         self._poller, self._access, self._resolver = poller, access, Resolver()
 
     async def dial(self, route: Route, deadline: float) -> Channel:
-        hop, port = route.next_hop, route.next_hop.port
+        hop = route.next_hop
         addresses = [hop.host] if hop.address else await self._resolve(route, deadline)
         if not route.is_proxied:
             # The very addresses that are checked are dialled, so a name cannot change in between.
             self._access.check_destination(hop, addresses)
-        if port == self._access.port and any(map(self._is_own, addresses)):
+        if hop.port == self._access.port and any(map(self._is_own, addresses)):
             raise loop_detected()
         try:
             for address in addresses[:-1]:

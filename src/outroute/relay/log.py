@@ -28,11 +28,7 @@ class Log:
 
     def request(self, client: str, method: bytes, route: Route | None, status: int, failure: Failure | None) -> None:
         """A URL's path and query are left out, since they may hold tokens."""
-        line = f"client={client} method={method.decode() or '-'} status={status}"
-        if route:
-            upstream = f" upstream={route.next_hop}" if route.is_proxied else ""
-            line += f" destination={route.destination} route={route.decision.route}{upstream}"
-            line += f' reason="{route.decision.reason}"'
+        line = f"client={client} method={method.decode() or '-'} status={status}{route.log_fields if route else ''}"
         self._add(f'{line} error="{failure.phrase}"' if failure else line)
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Learn that a socket which would have blocked is ready again."""
+"""Learn when a socket is ready."""
 
 import asyncio
 import select
@@ -50,47 +50,52 @@ def _once(remove: Callable[[int], object], fd: int, callback: Callback) -> None:
     callback()
 
 
-class EdgePoller(Poller):
-    """Linux: a socket is registered once for its life, where the loop spends several system calls on each wait."""
+class EpollPoller(Poller):
+    """Linux. The loop spends several system calls on each wait; here a socket stays registered between waits."""
 
     def __init__(self) -> None:
         super().__init__()
         self._epoll = select.epoll()
-        # A key says that the socket is registered for that direction.
-        self._readers: dict[int, Callback | None] = {}
-        self._writers: dict[int, Callback | None] = {}
+        self._readers: dict[int, Callback] = {}
+        self._writers: dict[int, Callback] = {}
+        self._registered: dict[int, int] = {}
         self.loop.add_reader(self._epoll.fileno(), self._dispatch)
 
     def when_readable(self, fd: int, callback: Callback) -> None:
-        if fd not in self._readers:
-            self._epoll.register(fd, select.EPOLLIN | select.EPOLLET)
         self._readers[fd] = callback
+        if not self._registered.get(fd, 0) & select.EPOLLIN:
+            self._register(fd)
 
     def when_writable(self, fd: int, callback: Callback) -> None:
-        if fd not in self._writers:
-            change = self._epoll.modify if fd in self._readers else self._epoll.register
-            change(fd, select.EPOLLIN | select.EPOLLOUT | select.EPOLLET)
-            self._readers.setdefault(fd, None)
         self._writers[fd] = callback
+        if not self._registered.get(fd, 0) & select.EPOLLOUT:
+            self._register(fd)
 
     def forget(self, fd: int) -> None:
         self._readers.pop(fd, None)
         self._writers.pop(fd, None)
+        self._registered.pop(fd, None)
+
+    def _register(self, fd: int) -> None:
+        """Ask for just what somebody waits for."""
+        wanted = select.EPOLLIN * (fd in self._readers) | select.EPOLLOUT * (fd in self._writers)
+        if wanted:
+            (self._epoll.modify if fd in self._registered else self._epoll.register)(fd, wanted)
+            self._registered[fd] = wanted
+        elif self._registered.pop(fd, 0):
+            self._epoll.unregister(fd)
 
     def _dispatch(self) -> None:
+        """If a callback raises, the events after it come again."""
         readers, writers = self._readers, self._writers
         for fd, events in self._epoll.poll(0, 256):
+            is_awaited = False
             # An error or a hang-up wakes both sides.
-            if events & ~select.EPOLLOUT and (callback := readers.get(fd)):
-                readers[fd] = None
-                self._run(callback)
-            if events & ~select.EPOLLIN and (callback := writers.get(fd)):
-                writers[fd] = None
-                self._run(callback)
-
-    def _run(self, callback: Callback) -> None:
-        try:
-            callback()
-        except Exception as error:
-            # An edge comes only once, so one connection's bug must not lose the others' events.
-            self.loop.call_exception_handler({"message": "a socket's callback failed", "exception": error})
+            if events & ~select.EPOLLOUT and fd in readers:
+                is_awaited = True
+                readers.pop(fd)()
+            if events & ~select.EPOLLIN and fd in writers:
+                is_awaited = True
+                writers.pop(fd)()
+            if not is_awaited:
+                self._register(fd)

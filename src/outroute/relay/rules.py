@@ -3,6 +3,7 @@
 import re
 from base64 import b64encode
 from dataclasses import dataclass, field
+from functools import cached_property
 from ssl import SSLContext
 
 from outroute.relay.failures import Failure, bad_request
@@ -16,7 +17,7 @@ _URL = re.compile(rb"(https?)://([^/?#]*)([^#]*)(?:#.*)?", re.IGNORECASE)
 _REMEMBERED_ROUTES = 1024
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Route:
     destination: Destination
     authority: bytes  # As the client wrote it.
@@ -25,6 +26,11 @@ class Route:
     next_hop: Destination  # The upstream proxy, or the destination itself.
     tls: SSLContext | None = None  # For an https:// upstream.
     login_header: bytes = field(default=b"", repr=False)  # Empty on a direct route.
+
+    @cached_property
+    def log_fields(self) -> str:
+        upstream = f" upstream={self.next_hop}" if self.is_proxied else ""
+        return f' destination={self.destination} route={self.decision.route}{upstream} reason="{self.decision.reason}"'
 
     @property
     def peer(self) -> str:

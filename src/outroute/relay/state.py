@@ -10,7 +10,7 @@ from outroute.relay.limits import Limits
 from outroute.relay.log import Log
 from outroute.relay.metrics import Metrics
 from outroute.relay.pipes import Pipes
-from outroute.relay.poller import EdgePoller, Poller
+from outroute.relay.poller import EpollPoller, Poller
 from outroute.relay.rules import Route, Rules
 from outroute.relay.tunnel import Tunnels
 
@@ -22,7 +22,7 @@ class Relay:
         self.rules = rules  # Replaced as a whole by a reload.
         self.access, self.limits, self.log = access, limits, log
         self.metrics = Metrics()
-        self.poller = EdgePoller() if is_linux else Poller()
+        self.poller = EpollPoller() if is_linux else Poller()
         self.dialer = Dialer(self.poller, access)
         self.tunnels = Tunnels(Pipes() if is_linux else None, self.metrics)
         self.sessions = 0  # The clients that are no tunnel, or not yet.

@@ -8,8 +8,6 @@ from outroute.relay.channel import Channel
 from outroute.relay.metrics import Metrics
 from outroute.relay.pipes import PIPE_BYTES, Pipe, Pipes
 
-# Then the other connections get their turn.
-_MOVES_PER_TURN = 8
 # Once one end has gone, how long the other may leave its last bytes unread. It may be stuck writing.
 _LAST_WORDS_SECONDS = 2
 
@@ -28,7 +26,7 @@ class Tunnels:
         tunnel = Tunnel(self, client, server)
         self.open.add(tunnel)
         for pump in tunnel.pumps:
-            pump.run()
+            pump.push()
 
     def sweep(self, idle_timeout: float) -> None:
         now = time.monotonic()
@@ -74,36 +72,44 @@ class _Pump:
         self.in_pipe = 0
         self.at_end = self.is_done = False
 
-    def run(self) -> None:
+    def pull(self) -> None:
+        """One move at each turn, so that a fast tunnel starves no other."""
+        tunnel = self.tunnel
+        try:
+            size = self._fetch()
+        except OSError:
+            tunnel.close(reset=True)
+            return
+        if size:
+            self.count(size)
+        elif size == 0:
+            if tunnel.is_broken or self._is_last():
+                tunnel.close(reset=tunnel.is_broken)
+                return
+            self.at_end = True
+        self.push()
+
+    def push(self) -> None:
         if self.is_done:
-            return None
+            return
         tunnel, source, sink = self.tunnel, self.source, self.sink
         tunnel.active_at = tunnel.owner.now
-        for _ in range(_MOVES_PER_TURN):
-            try:
-                if (self.in_pipe or sink.unsent or self.at_end) and not self._deliver():
-                    return sink.poller.when_writable(sink.fd, self.run)
-            except OSError as error:
-                # The sink may have sent its last words before it went, so the other direction goes on.
-                tunnel.is_broken |= isinstance(error, ConnectionResetError | TimeoutError)
-                tunnel.owner.ending.add(tunnel)
-                return self._finish()
-            if self.at_end:
-                return self._finish()
-            try:
-                size = self._fetch()
-            except OSError:
-                return tunnel.close(reset=True)
-            if size is None:
-                return source.poller.when_readable(source.fd, self.run)
-            if size:
-                self.count(size)
-            elif tunnel.is_broken or self._is_last():
-                return tunnel.close(reset=tunnel.is_broken)
-            else:
-                self.at_end = True
-        source.poller.loop.call_soon(self.run)
-        return None
+        try:
+            is_delivered = self._deliver()
+        except OSError as error:
+            # The sink may have sent its last words before it went, so the other direction goes on.
+            tunnel.is_broken |= isinstance(error, ConnectionResetError | TimeoutError)
+            tunnel.owner.ending.add(tunnel)
+            self._finish()
+            return
+        if not is_delivered:
+            sink.poller.when_writable(sink.fd, self.push)
+        elif self.at_end:
+            self._finish()
+        elif source.tls and source.tls.is_ended:
+            self.pull()  # That end came inside TLS, so the socket will not tell of it.
+        else:
+            source.poller.when_readable(source.fd, self.pull)
 
     def _fetch(self) -> int | None:
         """How many bytes were taken from the source: None if it has none now, and 0 at its end."""
