@@ -1,5 +1,6 @@
 """Flows and findings on a terminal. All text from outside goes through `plain`."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -18,10 +19,14 @@ SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold 
 ROUTE_STYLES = {"proxy": "cyan", "direct": "green", "unknown": "yellow", "error": "bold red"}
 # Rows and findings of one kind beyond this many are counted, not listed. JSON lists them all.
 _MOST_OF_A_KIND = 3
+_WIDTH_OF_A_PIPE = 200
 
 
 def make_console(*, stderr: bool = False) -> Console:
-    return Console(file=sys.stderr if stderr else sys.stdout, markup=False, highlight=False, emoji=False)
+    stream = sys.stderr if stderr else sys.stdout
+    # A pipe has no edge, and a name folded over two lines would hide from grep.
+    width = None if stream.isatty() or "COLUMNS" in os.environ else _WIDTH_OF_A_PIPE
+    return Console(file=stream, width=width, markup=False, highlight=False, emoji=False)
 
 
 def plain(text: str, style: str = "") -> Text:
