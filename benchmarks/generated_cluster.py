@@ -88,8 +88,12 @@ def _pod(owner: tuple[str, str], **labels: str) -> Json:
     status = {
         "conditions": [{"lastTransitionTime": _TIME, "status": "True", "type": kind} for kind in conditions],
         "containerStatuses": [running],
-        "hostIP": "XHOSTX", "phase": "Running", "podIP": "XADDRESSX", "podIPs": [{"ip": "XADDRESSX"}],
-        "qosClass": "Burstable", "startTime": _TIME,
+        "hostIP": "XHOSTX",
+        "phase": "Running",
+        "podIP": "XADDRESSX",
+        "podIPs": [{"ip": "XADDRESSX"}],
+        "qosClass": "Burstable",
+        "startTime": _TIME,
     }
     return _object("v1", "Pod", f"{owner[1]}-XSERIALX", owner=owner, status=status, **template)
 

@@ -1,6 +1,7 @@
 """Running the command line in a test."""
 
 import json
+import os
 import sys
 import textwrap
 from pathlib import Path
@@ -13,6 +14,8 @@ from outroute.cli.main import outroute
 
 REPOSITORY = Path(__file__).parent.parent
 OUTROUTE = [sys.executable, "-m", "outroute"]
+# Property tests are seeded, so that a run can be repeated. OUTROUTE_EXAMPLES=5000 makes a long one.
+EXAMPLES = int(os.environ.get("OUTROUTE_EXAMPLES", "100"))
 PROXY = "http://proxy.corp.example:3128"
 PASSWORD = 'p@ss w%41#$"é'
 FACTS = {

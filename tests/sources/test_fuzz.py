@@ -2,7 +2,6 @@
 
 import copy
 import json
-import os
 import random
 from contextlib import suppress
 
@@ -13,9 +12,8 @@ from outroute.cluster.manifest import manifests_of
 from outroute.errors import InputError
 from outroute.formats.text import decode_chunks
 from outroute.formats.yaml_documents import load_documents, stream_documents
-from tests.support import FACTS, PROXY, REPOSITORY, policy_document
+from tests.support import EXAMPLES, FACTS, PROXY, REPOSITORY, policy_document
 
-EXAMPLES = int(os.environ.get("OUTROUTE_EXAMPLES", "100"))
 SEEDS = REPOSITORY / "tests/sources/seeds"
 OBJECTS = list(yaml.safe_load_all((SEEDS / "objects.yaml").read_text()))
 PROVISIONED = list(yaml.safe_load_all((SEEDS / "provisioned.yaml").read_text()))

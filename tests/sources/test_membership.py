@@ -3,7 +3,7 @@
 import pytest
 
 from outroute.errors import InputError
-from outroute.sources.inventory import Sources, read_inventory
+from outroute.sources.inventory import Sources, read_inventories, read_inventory
 from tests.support import REPOSITORY
 
 
@@ -94,6 +94,15 @@ def test_several_clusters_need_a_choice(read, files, choices):
 def test_two_views_of_one_cluster_need_none(read, files):
     inventory = read(files)
     assert ranges(inventory) == [1] and len(inventory.manifests) == sum(map(len, files))
+
+
+def test_an_audit_judges_a_described_cluster_and_its_host_apart(work):
+    files = [work.write(f"{n}.yaml", *objects) for n, objects in enumerate([cluster_api("a", 1), dump(2)])]
+    assert [ranges(each) for each in read_inventories(Sources(tuple(map(str, files))))] == [[2], [1]]
+    assert "Cluster a apart" in work.json("audit", "-f", work.folder)["covered"][0]
+
+    work.write("2.yaml", *cluster_api("b", 3))
+    assert "pick one with --cluster" in work.run("audit", "-f", work.folder).stderr
 
 
 def test_a_managed_cluster_keeps_its_boot_files_secret(read):

@@ -19,7 +19,7 @@ def cause_findings(scene: Scene) -> Iterator[Finding]:
         process = caller.process
         # Thousands of pods may have the same settings, and what is fine in one is fine in all.
         likeness = (caller.routing, process.form, process.overridden) if process.container and not left else None
-        if (caller.settings or process.tree or left) and likeness not in harmless:
+        if (caller.settings or process.tree or left or caller.is_java) and likeness not in harmless:
             causes = [(slug, cause) for slug, find in finders for cause in find(caller, scene)]
             if likeness and not causes and not _is_particular(caller):
                 harmless.add(likeness)

@@ -2,12 +2,12 @@
 
 import click
 
-from outroute.audit.model import Audit
+from outroute.audit.model import Audit, joined
 from outroute.audit.run import run_audit
-from outroute.cli.options import output_option, say, source_options
+from outroute.cli.options import output_option, say, source_options, strict_option
 from outroute.cluster.findings import SEVERITIES
 from outroute.formats.prose import counted, some_of
-from outroute.sources.inventory import Sources, read_inventory
+from outroute.sources.inventory import Sources, read_inventories
 
 
 @click.command("audit")
@@ -22,7 +22,7 @@ from outroute.sources.inventory import Sources, read_inventory
     show_default=True,
     help="The mildest finding that makes the exit status 1.",
 )
-@click.option("--strict", is_flag=True, help="Also fail on pending entries, unknown routes and empty input.")
+@strict_option
 def command(
     sources: Sources, policy_path: str | None, output: str, ignore: tuple[str, ...], fail_on: str, strict: bool
 ) -> None:
@@ -41,13 +41,14 @@ def command(
         from outroute.cli.planning import load_plan
 
         plan = load_plan(policy_path, sources)[1]
-        inventory, pending = plan.planner.inventory, [item.entry for item in plan.pending if not item.is_bound_later]
+        inventories = [plan.planner.inventory]
+        pending = [item.entry for item in plan.pending if not item.is_bound_later]
     else:
-        plan, inventory, pending = None, read_inventory(sources), []
-    audit = run_audit(inventory, plan, ignore)
+        plan, inventories, pending = None, read_inventories(sources), []
+    audit = joined([run_audit(inventory, plan, ignore) for inventory in inventories])
     _print(audit, output)
 
-    complaints = [f"{entry} is pending" for entry in pending] + ["the sources hold nothing"] * inventory.is_empty
+    complaints = [f"{entry} is pending" for entry in pending] + ["the sources hold nothing"] * inventories[0].is_empty
     if unknown := [flow.component for flow in audit.flows if flow.decision.route == "unknown"]:
         complaints.append(f"{counted(len(unknown), 'route')} unknown, of {some_of(list(dict.fromkeys(unknown)))}")
     for complaint in complaints if strict else ():

@@ -25,6 +25,12 @@ _ONE_OF_A_KIND = (_API_SERVICE, _KUBEADM_CONFIG)
 _REFERENCES = (("controlPlaneRef",), ("infrastructureRef",), ("template", "spec", "bootstrap", "configRef"))
 
 
+class SeveralClusters(InputError):
+    def __init__(self, names: list[str]) -> None:
+        super().__init__(f"the sources describe {len(names)} clusters ({', '.join(names)}); pick one with --cluster")
+        self.names = names
+
+
 def select_cluster(manifests: Sequence[Manifest], wanted: str | None) -> list[Manifest]:
     """The objects that describe the wanted cluster, or the only one."""
     provisioning = [m for m in manifests if m.group.endswith((_CLUSTER_API, "kops.k8s.io", "kubeadm.k8s.io"))]
@@ -75,7 +81,7 @@ def bootstrap_secrets(manifest: Manifest) -> list[tuple[str, str]]:
 
 def _choose(names: list[str], wanted: str | None) -> str | None:
     if wanted is None and len(names) > 1:
-        raise InputError(f"the sources describe {len(names)} clusters ({', '.join(names)}); pick one with --cluster")
+        raise SeveralClusters(names)
     if wanted is None or not names:
         return next(iter(names), None)
     # A name needs its namespace only where two clusters share it.

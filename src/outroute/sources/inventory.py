@@ -2,13 +2,14 @@
 
 import gc
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from outroute.cluster.inventory import Inventory, take_inventory
 from outroute.cluster.manifest import Manifest
+from outroute.cluster.membership import HOST, SeveralClusters
 from outroute.cluster.tree import Tree
 from outroute.sources.kubectl import Connection
 from outroute.sources.manifests import read_manifests
@@ -25,6 +26,27 @@ class Sources:
 
 def read_inventory(sources: Sources, extra: Sequence[Manifest] = ()) -> Inventory:
     """`extra` are objects that the caller has read already."""
+    return _read(sources, lambda manifests, trees: [take_inventory([*manifests, *extra], trees, sources.cluster)])[0]
+
+
+def read_inventories(sources: Sources) -> list[Inventory]:
+    """Objects beside one cluster's description may be its own or its manager's. So each is taken by itself."""
+
+    def take(manifests: Sequence[Manifest], trees: Sequence[Tree]) -> list[Inventory]:
+        try:
+            return [take_inventory(manifests, trees, sources.cluster)]
+        except SeveralClusters as several:
+            if several.names[1:] != [HOST]:
+                raise
+            name = several.names[0]
+        host, described = take_inventory(manifests, trees, HOST), take_inventory(manifests, (), name)
+        host.notes.append(f"Cluster {name} apart from the other sources, since nothing shows that they are its own.")
+        return [host, described]
+
+    return _read(sources, take)
+
+
+def _read(sources: Sources, take: Callable[[Sequence[Manifest], Sequence[Tree]], list[Inventory]]) -> list[Inventory]:
     skipped: list[str] = []
     notes: list[str] = []
     trees = [_read_tree(root) for root in sources.roots]
@@ -34,14 +56,14 @@ def read_inventory(sources: Sources, extra: Sequence[Manifest] = ()) -> Inventor
             from outroute.sources.live import read_live
 
             found.merge(read_live(sources.live, skipped, notes, with_provisioned=sources.cluster is not None))
-        inventory = take_inventory([*found.manifests, *extra], trees, sources.cluster)
-    inventory.skipped += skipped
-    inventory.notes += notes
+        inventories = take(found.manifests, trees)
     if reduced := found.pods - sum(manifest.kind == "Pod" for manifest in found.manifests):
-        inventory.notes.append(
+        notes.append(
             f"{reduced:,} of {found.pods:,} pods have the settings of their owner or a sibling, and are judged with it."
         )
-    return inventory
+    inventories[0].skipped += skipped
+    inventories[0].notes += notes
+    return inventories
 
 
 def _read_tree(root: str) -> Tree:

@@ -9,7 +9,7 @@ from outroute.audit.rules.rule import Rule, worst_and_surest_first
 from outroute.audit.scene import Scene
 from outroute.audit.variables import PROXY_NAMES, Env, java_properties, proxies_in
 from outroute.cluster.calls.call import SERVICE_HOST
-from outroute.cluster.components import DISTRIBUTIONS, Form
+from outroute.cluster.components import COMPONENTS, DISTRIBUTIONS, Form
 from outroute.cluster.effective.kapp import FETCHER
 from outroute.cluster.findings import Finding
 from outroute.cluster.judge import SOME_ADDRESS
@@ -30,6 +30,8 @@ def _check(scene: Scene) -> Iterator[Finding]:
         grant = scene.plan.grants.get(caller.component)
         if workload and grant and planner.scope_of_workload(workload) is None:
             grant = None
+        elif grant is None and caller.process.spec and COMPONENTS[caller.component].cloud:
+            grant = planner.grant_component(caller.component)  # The plan has it under its group's name.
         if finding := _scoped(caller, grant, scene) if grant else _unscoped(caller):
             yield finding
 

@@ -18,6 +18,8 @@ def _causes(caller: Caller, scene: Scene) -> Iterator[Cause]:
             continue
         lost = f"{name} in {path_on_node(tree, loser.origin)}"
         if not (winner := caller.settings.get(name)):
+            if loser.inherited_from:
+                continue  # It was meant for others, and is kept from this service on purpose.
             message = f"{lost} is taken away again, by an empty `Environment=` or by `UnsetEnvironment=`."
             yield Cause(message, "Remove the line that takes it away.", loser.origin, None, {name: loser.value})
             continue

@@ -1,0 +1,296 @@
+"""Kinds of fault. Each builds a cluster from a value that is broken, or from its mended twin."""
+
+# ruff: noqa: E501
+
+import base64
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tests.audit.clusters import (
+    DROP_IN,
+    LIST,
+    Cluster,
+    containerd,
+    deployment,
+    environment_lines,
+    kubeconfig,
+    kubernetes,
+    node_object,
+    plain_lines,
+    service_text,
+    static_pod,
+    unit,
+    variables,
+)
+from tests.support import FACTS, PROXY, policy_document
+
+SECRET = "s3cr3t"
+NO_SERVICES = LIST.replace("10.96.0.1,10.96.0.0/12,", "")
+RANGE_ONLY = LIST.replace("10.96.0.1,", "")
+GOOD = environment_lines(variables())
+JAVA = "-Dhttp.proxyHost=proxy.corp.example -Dhttps.proxyHost=proxy.corp.example "
+
+
+@dataclass
+class Fault:
+    name: str
+    found: str  # The severity, the rule and the component.
+    evidence: str  # What the message must name.
+    build: Callable
+    broken: object
+    mended: object
+
+
+def pod(env, /, *arguments, **options):
+    return Cluster([deployment(env, *arguments, **options)])
+
+
+def node(files):
+    return Cluster(nodes=[files])
+
+
+def with_list(*arguments, **options):
+    return lambda bypass: pod(variables(bypass), *arguments, **options)
+
+
+def calling(url, extra=""):
+    return lambda entry: pod(variables(f"{LIST},{entry}") | {"BACKEND_URL": url + extra})
+
+
+def with_proxy(proxy):
+    return node(unit("containerd", "EnvironmentFile=/etc/proxy") | {"/etc/proxy": plain_lines(variables(proxy=proxy))})
+
+
+def with_lines(lines):
+    return node(containerd(*lines))
+
+
+def script(command):
+    return lambda env: pod(env, "tools:1", token=False, command=["sh", "-c", command])
+
+
+def java(name="JAVA_TOOL_OPTIONS", **options):
+    return lambda text: pod({name: text, "FEED": "https://feed.vendor.test/"}, "shop:1", **options)
+
+
+def rke2(bypass):
+    settings = plain_lines({"HTTPS_PROXY": PROXY, "NO_PROXY": bypass}, "CONTAINERD_")
+    files = {"/etc/default/rke2-server": settings, "/etc/cni/net.d/calico-kubeconfig": kubeconfig("https://10.96.0.1")}
+    return node(unit("rke2-server server", "EnvironmentFile=-/etc/default/rke2-server") | files)
+
+
+def from_secret(value):
+    secret = kubernetes("Secret", "proxy", "shop", data={"url": base64.b64encode(value.encode()).decode()})
+    env = {"HTTPS_PROXY": {"secretKeyRef": {"name": "proxy", "key": "url"}}, "NO_PROXY": LIST}
+    return Cluster([secret, deployment(env, args=["--feed=https://api.github.com"])])
+
+
+def from_config_map(bypass):
+    config = kubernetes("ConfigMap", "proxy", "shop", data=variables(bypass))
+    return Cluster([config, deployment({}, envFrom=[{"configMapRef": {"name": "proxy"}}])])
+
+
+def kapp(version_and_list):
+    version, bypass = version_and_list
+    config = kubernetes("Secret", "kapp-controller-config", "shop", stringData={"httpsProxy": PROXY, "noProxy": bypass})
+    return Cluster([config, deployment({}, f"ghcr.io/carvel-dev/kapp-controller:v{version}")])
+
+
+def kops(excludes):
+    proxy = {"httpProxy": {"host": "proxy.corp.example", "port": 3128}, "excludes": excludes}
+    spec = {"cloudProvider": "gce", "networkCIDR": "10.20.0.0/16", "egressProxy": proxy}
+    hook = {"name": "h", "clientConfig": {"service": {"name": "hook", "namespace": "shop"}}}
+    webhooks = kubernetes("ValidatingWebhookConfiguration", "h", api="admissionregistration.k8s.io/v1", webhooks=[hook])
+    return Cluster(
+        [kubernetes("Cluster", "k.corp.example", api="kops.k8s.io/v1alpha2", spec=spec), webhooks], has_basics=False
+    )
+
+
+def cluster_api(commands):
+    config = {"files": [{"path": DROP_IN, "content": service_text(*GOOD)}], "preKubeadmCommands": commands}
+    api = "controlplane.cluster.x-k8s.io/v1beta1"
+    return Cluster([kubernetes("KubeadmControlPlane", "cp", api=api, spec={"kubeadmConfigSpec": config})])
+
+
+def cloud_director(bypass):
+    spec = {"proxyConfigSpec": {"httpsProxy": PROXY, "noProxy": bypass}}
+    return Cluster([kubernetes("VCDCluster", "c", api="infrastructure.cluster.x-k8s.io/v1beta3", spec=spec)])
+
+
+def openshift(bypass):
+    proxy = kubernetes("Proxy", "cluster", api="config.openshift.io/v1", spec={"httpsProxy": PROXY, "noProxy": bypass})
+    return Cluster([proxy, deployment({}, "10.30.0.5:5000/shop:1")])
+
+
+def daemon_json(bypass):
+    config = {"proxies": {"no-proxy": bypass}, "registry-mirrors": ["https://mirror.k8s.corp.example"]}
+    return node(unit("docker", *GOOD) | {"/etc/docker/daemon.json": json.dumps(config)})
+
+
+def mirror(entry):
+    hosts = {"/etc/containerd/certs.d/_default/hosts.toml": '[host."https://mirror.corp.example:5000"]\n'}
+    return node(containerd(*environment_lines(variables(f"{LIST},{entry}"))) | hosts)
+
+
+def apt(extra):
+    sources = "deb http://10.30.0.9/debian stable main\n"
+    return node(
+        {"/etc/apt/sources.list": sources, "/etc/apt/apt.conf.d/90p": f'Acquire::http::Proxy "{PROXY}";{extra}'}
+    )
+
+
+def api_server(*flags):
+    return lambda bypass: Cluster([static_pod("kube-apiserver", variables(bypass), *flags)])
+
+
+def kubelet(version):
+    config = {"apiVersion": "kubeadm.k8s.io/v1beta3", "kind": "ClusterConfiguration", "kubernetesVersion": version}
+    config["networking"] = {"podSubnet": "10.244.0.0/16"}
+    return Cluster([config], [unit("kubelet", f"Environment=HTTP_PROXY={PROXY}")], has_basics=False)
+
+
+def in_a_cloud(bypass):
+    controller = deployment(variables(bypass), "example.test/hcloud-cloud-controller-manager:v1")
+    return Cluster([node_object(14, providerID="hcloud://1"), controller])
+
+
+def running(env):
+    return node(containerd(*GOOD) | {"/run/outroute/environ/containerd": plain_lines(env)})
+
+
+def by_policy(bypass):
+    policy = policy_document("containerd", httpProxy=PROXY, noProxy=["10.30.0.0/16"], cluster=FACTS)
+    return Cluster(nodes=[containerd(*environment_lines(variables(bypass)))], policy=policy)
+
+
+HOST_IP = {"fieldRef": {"fieldPath": "status.hostIP"}}
+RESTART = ["systemctl daemon-reload", "systemctl restart containerd"]
+UPPER = {"HTTP_PROXY": PROXY, "HTTPS_PROXY": PROXY, "NO_PROXY": LIST}
+FROM_FILE = unit("containerd", "EnvironmentFile=/etc/environment")
+LOGIN_URL = f"http://alice:{SECRET}%s@proxy.corp.example:3128"
+PEERS = "--initial-cluster=a=https://10.20.0.11:2380,b=https://10.20.0.12:2380"
+
+# fmt: off
+FAULTS = [Fault(*row) for row in [
+    ("short Service name", "error inside-call-proxied shop/app", "billing:8080", calling("http://billing:8080"), "", "billing"),
+    ("Service and namespace", "error inside-call-proxied shop/app", "billing.finance", calling("http://billing.finance"), "", ".finance"),
+    ("private address", "error inside-call-proxied shop/app", "10.30.1.1", calling("https://10.30.1.1"), "", "10.30.0.0/16"),
+    ("bare domain", "warning inside-call-proxied shop/app", "git.test", calling("https://git.test"), ".git.test", "git.test"),
+    ("gRPC by short name", "warning inside-call-proxied shop/app", "repo-server:8081",
+     lambda entry: pod(variables(f"{LIST},{entry}"), args=["--repo-server", "repo-server:8081"]), "", "repo-server"),
+    ("the node's own address", "error inside-call-proxied shop/app", "10.20.0.11:8126",
+     lambda entry: pod({"IP": HOST_IP, "AGENT": "http://$(IP):8126"} | variables(f"10.96.0.1,{entry}")), "", "$(IP)"),
+    ("entry with another port", "warning inside-call-proxied containerd", "mirror.corp.example:5000", mirror,
+     "mirror.corp.example:443", "mirror.corp.example"),
+    ("CNI under RKE2", "error inside-call-proxied containerd", "10.96.0.1", rke2, ".corp.example", "10.96.0.0/12"),
+    ("etcd peers", "error inside-call-proxied etcd", "10.20.0.12:2380",
+     lambda bypass: Cluster([static_pod("etcd", variables(bypass), PEERS)]), "10.20.0.11", LIST),
+    ("external etcd", "error inside-call-proxied kube-apiserver", "etcd.db.test",
+     api_server("--etcd-servers=https://etcd.db.test:2379"), LIST, f"{LIST},.db.test"),
+    ("probes of an old kubelet", "warning inside-call-proxied kubelet", "10.244.0.0/16", kubelet, "v1.12.0", "v1.31.0"),
+    ("metadata", "error inside-call-proxied shop/app", "169.254.169.254", in_a_cloud, LIST, f"{LIST},169.254.169.254"),
+    ("metrics-server", "error inside-call-proxied shop/app", "10.20.0.11:10250",
+     with_list("registry.k8s.io/metrics-server/metrics-server:v0.7.1"), "10.96.0.1", LIST),
+    ("old kapp-controller", "error inside-call-proxied kapp-controller", "10.96.0.1", kapp, ("0.29.0", ".svc"), ("0.38.0", ".svc")),
+    ("kops adds no .svc", "error inside-call-proxied kube-apiserver", "hook.shop.svc", kops, ".corp.example", ".svc"),
+    ("Cloud Director leaks", "error inside-call-proxied kube-scheduler", "api.k8s.corp.example", cloud_director, ".svc", LIST),
+    ("OpenShift", "error inside-call-proxied crio", "10.30.0.5", openshift, ".corp.example", "10.30.0.0/16"),
+    ("apt mirror", "error inside-call-proxied apt", "10.30.0.9", apt, "", 'Acquire::http::Proxy::10.30.0.9 "DIRECT";'),
+    ("profile only", "warning outside-call-direct containerd", "/etc/profile.d/proxy.sh",
+     lambda lines: node(containerd(*lines) | {"/etc/profile.d/proxy.sh": f"export https_proxy={PROXY}\n"}), [], GOOD),
+    ("Python and a range", "warning entry-ignored shop/app", "python-urllib", with_list("python:3.12"), RANGE_ONLY, LIST),
+    ("Python and a port", "warning client-dependent shop/app", "python-aiohttp",
+     lambda env: pod(env | {"FEED": "https://pypi.org"}, "python:3.12"), variables(proxy="https://tls.corp.example:443"), variables()),
+    ("wget and a range", "error entry-ignored shop/app", "10.96.7.7", script("until wget -q http://10.96.7.7/up; do sleep 1; done"),
+     variables(), variables(f"{LIST},10.96.7.7")),
+    ("curl and a star", "error entry-ignored shop/app", "*.svc", script("curl -f http://billing.finance.svc"),
+     variables("*.svc"), variables(".svc")),
+    ("entry with a scheme", "error entry-ignored containerd", "https://mirror.corp.example", mirror,
+     "https://mirror.corp.example", "mirror.corp.example"),
+    ("span of addresses", "error entry-ignored shop/app", "10.30.1.1-10.30.1.9", calling("https://10.30.1.4"),
+     "10.30.1.1-10.30.1.9", "10.30.1.0/28"),
+    ("bad range", "warning entry-ignored shop/app", "10.30.0.0/33", with_list(), f"{LIST},10.30.0.0/33", LIST),
+    ("Java and a range", "error entry-ignored shop/app", "10.96.0.0/12", java(),
+     f"{JAVA}-Dhttp.nonProxyHosts=10.96.0.0/12", f"{JAVA}-Dhttp.nonProxyHosts=10.96.*"),
+    ("httpx and IPv6", "error entry-breaks-client shop/app", "fd00::/112",
+     with_list("shop:1", annotations={"outroute.dev/client": "python-httpx"}), f"{LIST},fd00::/112", LIST),
+    ("spaces", "error list-syntax shop/app", "spaces", with_list(), LIST.replace(",", " "), LIST),
+    ("quotes in a list", "error list-syntax shop/app", '"10.96.0.1', with_list(), '"10.96.0.1,.svc"', "10.96.0.1,.svc"),
+    ("wget and a space", "error list-syntax shop/app", "line break", script("wget http://billing/"),
+     variables(".svc,billing\n"), variables(".svc,billing")),
+    ("lists in conflict", "error case-conflict shop/app", "10.96.0.1",
+     lambda upper: pod(variables() | {"NO_PROXY": upper}), NO_SERVICES, LIST),
+    ("proxies in conflict", "warning case-conflict shop/app", "old.corp.example",
+     lambda upper: pod(variables() | {"HTTPS_PROXY": upper}), "http://old.corp.example:80", PROXY),
+    ("only HTTP_PROXY", "warning variable-ignored containerd", "HTTPS_PROXY", with_lines, GOOD[:1], GOOD),
+    ("curl and upper case", "warning variable-ignored shop/app", "upper-case", script("curl http://deb.debian.org/"), UPPER, variables()),
+    ("misspelt name", "error variable-ignored shop/app", "NOPROXY", lambda name: pod({"HTTPS_PROXY": PROXY, name: LIST}), "NOPROXY", "NO_PROXY"),
+    ("Node not opted in", "warning variable-ignored shop/app", "NODE_USE_ENV_PROXY",
+     lambda env: pod(variables() | env | {"FEED": "https://api.github.com"}, "node:26"), {}, {"NODE_USE_ENV_PROXY": "1"}),
+    ("Java and variables", "warning variable-ignored shop/app", "Java does not read",
+     lambda text: pod(variables() | {"JAVA_OPTS": text, "FEED": "https://api.github.com"}, "shop:1", token=False), "-Xmx1g", JAVA),
+    ("Java's https list", "error variable-ignored shop/app", "https.nonProxyHosts", java(),
+     f"{JAVA}-Dhttps.nonProxyHosts=10.*", f"{JAVA}-Dhttp.nonProxyHosts=10.*"),
+    ("JAVA_OPTS without a script", "warning variable-ignored shop/app", "JAVA_OPTS",
+     lambda name: java(name, command=["java"], token=False)(JAVA), "JAVA_OPTS", "JAVA_TOOL_OPTIONS"),
+    ("a space stops the JVM", "error call-fails shop/app", "does not start", java(),
+     f"{JAVA}-Dhttp.nonProxyHosts=10.*| *.svc", f"{JAVA}-Dhttp.nonProxyHosts=10.*|*.svc"),
+    ("shell syntax in a pod", "error unexpanded-variable shop/app", "${KUBERNETES_SERVICE_HOST}", with_list(),
+     "${KUBERNETES_SERVICE_HOST}", "$(KUBERNETES_SERVICE_HOST)"),
+    ("reference in a ConfigMap", "error unexpanded-variable shop/app", "$(KUBERNETES_SERVICE_HOST)", from_config_map,
+     "$(KUBERNETES_SERVICE_HOST)", "10.96.0.1"),
+    ("token in an old kapp-controller", "error unexpanded-variable kapp-controller", "KAPPCTRL", kapp,
+     ("0.29.0", "KAPPCTRL_KUBERNETES_SERVICE_HOST"), ("0.30.0", "KAPPCTRL_KUBERNETES_SERVICE_HOST")),
+    ("reference in a unit", "error unexpanded-variable containerd", "$HTTP_PROXY", with_lines,
+     [*GOOD, "Environment=HTTPS_PROXY=$HTTP_PROXY"], GOOD),
+    ("newline in a Secret", "warning malformed-proxy shop/app", "line break", from_secret, f"{PROXY}\n", PROXY),
+    ("quoted proxy", "error malformed-proxy containerd", "quotes", with_lines, [*GOOD, f"Environment='HTTPS_PROXY=\"{PROXY}\"'"], GOOD),
+    ("slash in a password", "error malformed-proxy containerd", "%2F", with_proxy, LOGIN_URL % "/x", LOGIN_URL % "%2Fx"),
+    ("doubled scheme", "error malformed-proxy containerd", "scheme", with_proxy, f"http://{PROXY}", PROXY),
+    ("no scheme", "error malformed-proxy shop/app", "scheme",
+     lambda proxy: pod(variables(proxy=proxy) | {"NODE_USE_ENV_PROXY": "1", "FEED": "https://api.github.com"}, "node:26"), PROXY[7:], PROXY),
+    ("URL as Java's host", "error malformed-proxy shop/app", "bare host", java(token=False), f"-Dhttps.proxyHost={PROXY}", JAVA),
+    ("TLS to a plain proxy", "warning proxy-scheme shop/app", "https://proxy.corp.example",
+     lambda url: pod(UPPER | {"HTTPS_PROXY": url}), PROXY.replace("http", "https"), PROXY),
+    ("loopback in a pod", "warning proxy-unreachable shop/app", "127.0.0.1:3128",
+     lambda url: pod(variables(proxy=url)), "http://127.0.0.1:3128", PROXY),
+    ("export in a file", "warning systemd-drops-line containerd", "export",
+     lambda prefix: node(FROM_FILE | {"/etc/environment": plain_lines(UPPER, prefix)}), "export ", ""),
+    ("no section", "warning systemd-drops-line containerd", "section",
+     lambda head: node(unit("containerd") | {DROP_IN: "\n".join([head, *GOOD])}), "[service]", "[Service]"),
+    ("unquoted space", "warning systemd-drops-line containerd", "NO_PROXY", with_lines,
+     [*GOOD[:2], "Environment=NO_PROXY=localhost, .svc"], [*GOOD[:2], 'Environment="NO_PROXY=localhost, .svc"']),
+    ("altered password", "warning systemd-drops-line containerd", "alters", with_lines,
+     [f"Environment=HTTPS_PROXY={LOGIN_URL % '%C3%A9'}"], [f"Environment=HTTPS_PROXY={LOGIN_URL % '%%C3%%A9'}"]),
+    ("no directive", "warning systemd-drops-line containerd", "HTTPS_PROXY", with_lines, [f"HTTPS_PROXY={PROXY}"], GOOD),
+    ("misnamed folder", "warning file-not-read containerd", "containerd.d",
+     lambda folder: node(unit("containerd") | {f"/etc/systemd/system/{folder}/a.conf": service_text(*GOOD)}), "containerd.d", "containerd.service.d"),
+    ("SysV defaults", "warning file-not-read docker", "/etc/default/docker",
+     lambda lines: node(unit("docker", *lines) | {"/etc/default/docker": plain_lines(UPPER, "export ")}), [], GOOD),
+    ("the server's file on an agent", "warning file-not-read containerd", "rke2-server",
+     lambda role: node(unit("rke2-agent agent", "EnvironmentFile=-/etc/default/rke2-agent") | {f"/etc/default/rke2-{role}": plain_lines(UPPER)}), "server", "agent"),
+    ("daemon.json wins", "warning setting-overridden docker", "daemon.json", daemon_json, "localhost", LIST),
+    ("a later reset", "warning setting-overridden containerd", "empty", with_lines, [*GOOD[:3], "Environment="], GOOD),
+    ("twice in env", "error setting-overridden shop/app", "NO_PROXY",
+     lambda last: pod({}, env=[{"name": n, "value": v} for n, v in (*UPPER.items(), ("NO_PROXY", last))]), ".svc", LIST),
+    ("a star", "warning over-broad-bypass containerd", "`*`", lambda text: with_lines(environment_lines(variables(text))), "*", LIST),
+    ("a public ending", "warning over-broad-bypass containerd", "`.io`",
+     lambda text: with_lines(environment_lines(variables(text))), f"{LIST},.io", LIST),
+    ("nodes one by one", "warning stale-node-list kube-apiserver", "10.20.0.13", api_server(),
+     LIST.replace("10.20.0.0/24", "10.20.0.11,10.20.0.12,10.20.0.13"), LIST),
+    ("huge list", "error list-too-long shop/app", "too long", with_list(), LIST + ",a-long-name.corp.example" * 6000, LIST),
+    ("leak from boot commands", "warning inherited-proxy kube-apiserver", "kubeadm", cluster_api,
+     [*RESTART, f"export HTTPS_PROXY={PROXY} NO_PROXY={LIST}"], [*RESTART, f"export HTTPS_PROXY={PROXY}", "unset HTTPS_PROXY"]),
+    ("password in a ConfigMap", "warning credential-exposed shop/app", "ConfigMap",
+     lambda kind: Cluster([kubernetes(kind, "p", "shop", **{"data" if kind == "ConfigMap" else "stringData": variables(proxy=LOGIN_URL % "")}),
+                           deployment({}, envFrom=[{"configMapRef": {"name": "p"}} if kind == "ConfigMap" else {"secretRef": {"name": "p"}}])]), "ConfigMap", "Secret"),
+    ("Secret in a static pod", "warning static-pod-reference kube-scheduler", "HTTPS_PROXY",
+     lambda env: Cluster([static_pod("kube-scheduler", env)]), {"HTTPS_PROXY": {"secretKeyRef": {"name": "p", "key": "k"}}}, {}),
+    ("daemon not restarted", "warning not-restarted containerd", "registry.k8s.io", running, {}, variables()),
+    ("no restart at first boot", "warning not-restarted containerd", "restarts", cluster_api, [], RESTART),
+    ("an odd node", "warning nodes-differ containerd", ".svc",
+     lambda text: Cluster(nodes=[containerd(*environment_lines(variables(each))) for each in (LIST, LIST, text)]), LIST.replace(".svc,", ""), LIST),
+    ("drift", "warning policy-drift containerd", "10.30.0.0/16", by_policy, "10.31.0.0/16", "10.30.0.0/16"),
+]]
+# fmt: on

@@ -1,0 +1,113 @@
+"""Whatever outroute writes, its own audit reads back to the same routes."""
+
+import random
+
+import pytest
+import yaml
+
+from tests.audit.clusters import BASICS, FACTS, deployment, kubeconfig, kubernetes, unit
+from tests.support import EXAMPLES, PROXY, REPOSITORY, files_in, findings
+
+ENTRIES = [".corp.example", "git.test", "10.30.0.0/16", "10.31.0.0/28", "fd00:1::/64", "db.test:8443", "192.168.1.*"]
+ON_NODES = ["containerd", "crio", "docker", "kubelet", "apt", "dnf", "shell", "systemd"]
+CLIENTS = [None, "go", "curl", "java", "node", "node-http", "python-httpx", "python-urllib", "ruby", "wget"]
+# Rules that would mean that outroute wrote something badly.
+HARMLESS = {"outside-call-direct", "client-dependent"}
+
+
+def random_spec(chance, scope):
+    spec = {"noProxy": ["auto:cluster", *chance.sample(ENTRIES, chance.randint(0, 4))], "cluster": FACTS}
+    if chance.random() < 0.7:
+        spec["httpProxy"] = PROXY
+    way = chance.choice(["plain", "plain", "relay", "only"])
+    scope |= {"plain": {}, "relay": {"relay": True}, "only": {"only": ["registry.k8s.io", "api.github.com"]}}[way]
+    if way != "plain" and chance.random() < 0.5:
+        spec["credentials"] = {"file": "proxy-login"}
+        scope |= {"shareCredentialsWithNode": True} if way == "relay" and "components" in scope else {}
+    return spec | {"scopes": [{"name": "main", **scope}]}
+
+
+def routes_of(report):
+    return {(flow["component"], flow["destination"]): flow["route"] for flow in report["flows"]}
+
+
+def assert_reads_back(work, policy, planned, *written):
+    alone, with_policy = work.json("audit", *written), work.json("audit", *written, "--policy", policy)
+    assert findings(alone) == []
+    assert [f for f in findings(alone, "warning") if f["rule"] not in HARMLESS] == []
+    assert [f for f in findings(with_policy, "error", "warning") if f["rule"] not in HARMLESS] == []
+    found = routes_of(with_policy)
+    wanted = {key: route for key, route in routes_of(planned).items() if key[0] in planned["components"]}
+    wanted = {key: route for key, route in wanted.items() if key in found and route != "unknown"}
+    assert wanted
+    assert {key: found[key] for key in wanted} == wanted
+
+
+@pytest.mark.parametrize("seed", range(EXAMPLES // 4))
+def test_a_rendered_node_audits_clean(work, seed):
+    chance = random.Random(seed)
+    components = chance.sample(ON_NODES, chance.randint(1, 4))
+    policy = work.policy(**random_spec(chance, {"components": components}))
+    cluster = ["-f", work.write("cluster.yaml", *BASICS)]
+    node = {"/etc/kubernetes/kubelet.conf": kubeconfig("https://api.k8s.corp.example:6443")}
+    for name in {"kubelet", "containerd", *components} & set(ON_NODES[:4]):
+        node |= unit(name)
+    before = ["--root", work.tree(node, "before")]
+
+    written = files_in(work.render("node", policy, *cluster, *before))
+
+    planned = work.json("plan", policy, *cluster, *before)
+    assert_reads_back(work, policy, planned, *cluster, "--root", work.tree(node | written))
+
+
+@pytest.mark.parametrize("seed", range(EXAMPLES // 4))
+def test_injected_workloads_audit_clean(work, seed):
+    chance = random.Random(seed)
+    client = chance.choice(CLIENTS)
+    scope = {"workloads": {"namespaces": ["shop"]}} | ({"client": client} if client else {})
+    policy = work.policy(**random_spec(chance, scope))
+    app = deployment({"BILLING": "http://billing.finance.svc", "FEED": "https://api.github.com"}, "shop:1")
+    cluster = ["-f", work.write("cluster.yaml", *BASICS)]
+
+    result = work.run("inject", policy, *cluster, input=yaml.safe_dump(app))
+
+    assert result.exit_code == 0, result.stderr
+    planned = work.json("plan", policy, *cluster, "-f", work.write("before.yaml", app))
+    assert_reads_back(work, policy, planned, *cluster, "-f", work.write("after.yaml", result.stdout))
+
+
+@pytest.mark.parametrize(("target", "members"), [("kubeadm", "control-plane"), ("openshift", "crio")])
+def test_rendered_configuration_audits_without_errors(work, target, members):
+    policy = work.policy(members, httpProxy=PROXY, noProxy=["auto:cluster"], cluster=FACTS)
+    hook = {"name": "h", "clientConfig": {"service": {"name": "hook", "namespace": "shop"}}}
+    hooks = kubernetes("MutatingWebhookConfiguration", "h", api="admissionregistration.k8s.io/v1", webhooks=[hook])
+    work.run(
+        "render", policy, "--target", target, "--out", work.folder / "out", "-f", work.write("in.yaml", BASICS[-1])
+    )
+
+    report = work.json("audit", "-f", work.folder / "out", "-f", work.write("cluster.yaml", *BASICS[:-1], hooks))
+
+    assert findings(report) == []
+    assert routes_of(report)["kube-apiserver", "hook.shop.svc:443"] == "direct"
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "cluster-api/cluster.yaml",
+        "kops/cluster.yaml",
+        "kapp-controller/manifests.yaml",
+        "cloud-api-only/cloud-controller.yaml",
+    ],
+)
+def test_the_injected_examples_audit_clean(work, path):
+    given = REPOSITORY / "examples" / path
+    policy = given.with_name("policy.yaml")
+    result = work.run("inject", policy, input=given.read_text())
+    assert result.exit_code == 0, result.stderr
+    after = work.write("after.yaml", result.stdout.encode())
+
+    for options in ((), ("--policy", policy)):
+        report = work.json("audit", "-f", after, *options)
+        assert [f for f in findings(report, "error", "warning") if f["rule"] not in HARMLESS] == []
+        assert "proxy" in routes_of(report).values()
