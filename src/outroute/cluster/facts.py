@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, field
 from enum import IntEnum
 from ipaddress import ip_network
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 from outroute.formats.command_line import comma_list
 from outroute.location import Location
@@ -48,9 +49,9 @@ class Fact(Generic[T]):
     def items(self) -> list[tuple[T, Location]]:
         return list(self.origins.items())
 
-    def copy(self) -> "Fact[T]":
-        twin: Fact[T] = Fact()
-        twin.origins, twin.rank = dict(self.origins), self.rank
+    def copy(self) -> Self:
+        twin = copy(self)
+        twin.origins = dict(self.origins)
         return twin
 
     def __iter__(self) -> Iterator[T]:
@@ -58,6 +59,23 @@ class Fact(Generic[T]):
 
     def __bool__(self) -> bool:
         return bool(self.origins)
+
+
+class Ranges(Fact[Network]):
+    """Address ranges. There may be one for each of thousands of nodes, so they are looked up by their masks."""
+
+    _masks: frozenset[tuple[int, int]] = frozenset()  # IP versions with prefix lengths.
+
+    def add(self, value: Network | None, origin: Location, rank: Rank = Rank.CONFIGURED) -> None:
+        super().add(value, origin, rank)
+        if value is not None:
+            self._masks |= {(value.version, value.prefixlen)}
+
+    def holding(self, address: Address) -> Network | None:
+        """The widest range that holds the address."""
+        lengths = sorted(length for version, length in self._masks if version == address.version)
+        networks = (ip_network((address.packed, length), strict=False) for length in lengths)
+        return next((network for network in networks if network in self.origins), None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,9 +110,9 @@ class Facts:
     version: Fact[Version] = field(default_factory=Fact)
     # kubeadm, k3s, rke2, kops or cluster-api.
     installer: Fact[str] = field(default_factory=Fact)
-    service_cidrs: Fact[Network] = field(default_factory=Fact)
-    pod_cidrs: Fact[Network] = field(default_factory=Fact)
-    node_cidrs: Fact[Network] = field(default_factory=Fact)
+    service_cidrs: Ranges = field(default_factory=Ranges)
+    pod_cidrs: Ranges = field(default_factory=Ranges)
+    node_cidrs: Ranges = field(default_factory=Ranges)
     dns_domain: Fact[str] = field(default_factory=Fact)
     control_plane_endpoint: Fact[Destination] = field(default_factory=Fact)
     advertise_addresses: Fact[Destination] = field(default_factory=Fact)

@@ -32,9 +32,9 @@ def proxied_calls(scene: Scene, *, are_sure: bool) -> Iterator[tuple[Caller, lis
 
 def _entry_for(destination: Destination, facts: Facts) -> Entry:
     if address := destination.address:
-        ranges = (*facts.service_cidrs, *facts.pod_cidrs, *facts.node_cidrs)
-        if network := next((network for network in ranges if address in network), None):
-            return Entry.for_network(network)
+        for ranges in (facts.service_cidrs, facts.pod_cidrs, facts.node_cidrs):
+            if network := ranges.holding(address):
+                return Entry.for_network(network)
     for domain in ("svc", *facts.dns_domain):
         if destination.host.removesuffix(".").endswith(f".{domain}"):
             return Entry(Kind.SUBDOMAINS, domain, rooted=destination.host.endswith("."))

@@ -54,7 +54,7 @@ def _written_out_networks(words: Sequence[str], facts: Facts) -> set[Network | N
 
 
 def _network_of(address: Address | None) -> Network | None:
-    return address and ip_network((address, 24 if address.version == 4 else 64), strict=False)
+    return ip_network((address, 24 if address.version == 4 else 64), strict=False) if address else None
 
 
 def node_ranges(facts: Facts) -> list[Network]:

@@ -87,6 +87,6 @@ def auto_word_for(destination: Destination, facts: Facts) -> str:
             ("pods", facts.pod_cidrs),
             ("nodes", facts.node_cidrs),
         ):
-            if any(address in network for network in ranges):
+            if ranges.holding(address):
                 return word
     return "nodes" if host in facts.node_hosts() else ""
