@@ -120,6 +120,12 @@ def compare(load: Path, peers: list[Peer], mode: str, count: int, unit: str, rou
         print(f"  {cpu:7,.0f} for each second of its CPU ({cpu_ratio:.2f} x)")
 
 
+def show_ceiling(load: Path, mode: str, rounds: int) -> None:
+    command = [str(load), "none", mode, str(BULK_MEBIBYTES)]
+    seconds = [float(subprocess.check_output(command, stdin=subprocess.DEVNULL)) for _ in range(rounds)]
+    print(f"  {'no proxy':10} {BULK_MEBIBYTES / statistics.median(seconds):7,.0f} MiB/s")
+
+
 def hold_idle(load: Path, peer: Peer) -> None:
     before = peer.resident_megabytes()
     command = [str(load), peer.address, "idle", str(IDLE)]
@@ -165,6 +171,10 @@ def main() -> None:
         peers = [stack.enter_context(started(name, folder, *command)) for name, command in commands.items()]
         print(f"Bulk, {BULK_MEBIBYTES:,} MiB through one tunnel (goal: 1.5 x Squid)")
         compare(load, peers, "bulk", BULK_MEBIBYTES, "MiB", rounds)
+        show_ceiling(load, "bulk", rounds)
+        print("The same between ends that copy nothing, and so leave the cores to the proxy")
+        compare(load, peers, "lean", BULK_MEBIBYTES, "MiB", rounds)
+        show_ceiling(load, "lean", rounds)
         print(f"Opening, {OPENED:,} tunnels from 32 clients, each with a byte echoed (goal: 1 x Squid)")
         compare(load, peers, "open", OPENED, "tunnels", rounds)
         print(f"Memory with {IDLE:,} idle tunnels (goal: 80 MB)")

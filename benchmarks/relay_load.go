@@ -1,4 +1,4 @@
-// The far end and the load for relay.py. Usage: relay_load PROXY bulk|open|idle COUNT.
+// The far end and the load for relay.py. Usage: relay_load PROXY|none bulk|lean|open|idle COUNT.
 package main
 
 import (
@@ -10,6 +10,7 @@ import (
 	"os"
 	"strconv"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -41,6 +42,19 @@ func echo(conn net.Conn) {
 
 // A tunnel counts once a byte has gone through it and back.
 func tunnel(proxy, target string) net.Conn {
+	var conn net.Conn
+	if proxy == "none" {
+		conn = must(net.Dial("tcp", target))
+	} else {
+		conn = connect(proxy, target)
+	}
+	conn.SetDeadline(time.Now().Add(2 * time.Minute))
+	must(conn.Write([]byte("x")))
+	must(io.ReadFull(conn, make([]byte, 1)))
+	return conn
+}
+
+func connect(proxy, target string) net.Conn {
 	conn := must(net.Dial("tcp", proxy))
 	conn.SetDeadline(time.Now().Add(2 * time.Minute))
 	fmt.Fprintf(conn, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n\r\n", target, target)
@@ -51,8 +65,6 @@ func tunnel(proxy, target string) net.Conn {
 	if !bytes.Contains(head[:13], []byte(" 200 ")) {
 		log.Fatalf("the proxy answered %q", head)
 	}
-	must(conn.Write([]byte("x")))
-	must(io.ReadFull(conn, head[:1]))
 	return conn
 }
 
@@ -68,6 +80,36 @@ func bulk(proxy string, mebibytes int) {
 	block := make([]byte, 1<<20)
 	for range mebibytes {
 		must(io.ReadFull(conn, block))
+	}
+}
+
+// As bulk, but neither end copies a byte: one sends a file's pages, and the other discards in the kernel.
+func lean(proxy string, mebibytes int) {
+	file := must(os.CreateTemp("", "block"))
+	os.Remove(file.Name())
+	block := make([]byte, 1<<20)
+	must(file.Write(block))
+	conn := tunnel(proxy, serve(func(conn net.Conn) {
+		must(conn.Read(block[:1]))
+		must(conn.Write(block[:1]))
+		for range mebibytes {
+			must(file.Seek(0, io.SeekStart))
+			must(conn.(*net.TCPConn).ReadFrom(file))
+		}
+	}))
+	socket := must(conn.(*net.TCPConn).SyscallConn())
+	for left := mebibytes << 20; left > 0; {
+		must(0, socket.Read(func(fd uintptr) bool {
+			size, _, err := syscall.Recvfrom(int(fd), block, syscall.MSG_TRUNC)
+			if err == syscall.EAGAIN {
+				return false
+			}
+			if must(size, err) == 0 {
+				log.Fatal("the tunnel ended early")
+			}
+			left -= size
+			return true
+		}))
 	}
 }
 
@@ -90,6 +132,8 @@ func main() {
 	switch os.Args[2] {
 	case "bulk":
 		bulk(proxy, count)
+	case "lean":
+		lean(proxy, count)
 	case "open":
 		open(proxy, count, func(conn net.Conn) { conn.Close() })
 	case "idle":

@@ -38,6 +38,10 @@ def listen(access: Access, *, share_port: bool) -> socket.socket:
     # Accepted sockets inherit these.
     sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    if not access.is_shared:
+        # Loopback has no congestion, and where BBR is the default its pacing costs a quarter of the throughput.
+        with contextlib.suppress(OSError, AttributeError):
+            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, b"reno")
     return sock
 
 
