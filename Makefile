@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXAMPLE := examples/quickstart
 
-.PHONY: demo test lint lab
+.PHONY: demo test lint lab bundle
 
 demo: .venv/installed
 	$(BIN)/outroute plan $(EXAMPLE)/policy.yaml -f $(EXAMPLE)/cluster
@@ -22,11 +22,19 @@ lint: .venv/installed-dev
 lab:
 	scripts/install-lab
 
+# dist/outroute: one program for nodes that have no Python.
+bundle: .venv/installed-bundle
+	PYTHON=$(BIN)/python scripts/build-bundle
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/installed-bundle: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bundle]'
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
