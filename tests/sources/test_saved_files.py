@@ -128,6 +128,14 @@ def test_a_broken_file_names_its_cause(work, content, cause):
     assert re.search(f"bad.yaml.*{cause}", result.stderr), result.stderr
 
 
+@pytest.mark.parametrize("line", ["kind: deployment", "kind: Deployment.", "kind:", "# no kind"])
+def test_an_object_without_a_valid_kind_is_named(work, line):
+    path = work.write("some.yaml", f"apiVersion: apps/v1\n{line}\nmetadata: {{name: a}}\n---\n{CLEAN}")
+    report = work.json("audit", "-f", path)
+    assert report["unseen"][0] == f"{path}:1: has no valid `kind`; write one like Deployment"
+    assert routes(report, "default/web")["10.96.0.1:443"] == "proxy"
+
+
 def test_a_repository_is_audited_with_a_line_on_what_was_skipped(work):
     work.write("repo/deploy/web.yaml", CLEAN)
     work.write("repo/chart/Chart.yaml", "apiVersion: v2\nname: chart\n")

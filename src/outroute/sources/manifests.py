@@ -11,12 +11,15 @@ from outroute.cluster.cloud.search import CONFIG_NAMES
 from outroute.cluster.manifest import manifests_of
 from outroute.cluster.reduction import Reduction
 from outroute.errors import InputError
+from outroute.formats.document import Document
 from outroute.formats.prose import some_of
+from outroute.formats.untyped import text_at
 from outroute.formats.yaml_documents import stream_documents
 from outroute.location import Location
 from outroute.sources.files import display_name, read_chunks, why_unreadable
 
 _SUFFIXES = (".yaml", ".yml", ".json")
+_KIND = re.compile(r"[A-Z][A-Za-z0-9]*")
 _IS_A_LIST = re.compile(r"""\bkind"?: ?"?\w*List\b""")
 _NAMES_A_KIND = re.compile(r"""\bkind["']?\s*:""")
 
@@ -32,7 +35,7 @@ def read_manifests(paths: Iterable[str], skipped: list[str]) -> Reduction:
             skipped.append(f"{path}: has no .yaml, .yml or .json file to read")
         for file in files:
             try:
-                own = _read_file(file)
+                own = _read_file(file, skipped)
             except InputError as error:
                 if not is_folder:
                     raise
@@ -47,7 +50,7 @@ def read_manifests(paths: Iterable[str], skipped: list[str]) -> Reduction:
     return found
 
 
-def _read_file(path: str) -> Reduction | None:
+def _read_file(path: str, skipped: list[str]) -> Reduction | None:
     """None for a file that is about something else. An empty list is an answer."""
     found = Reduction()
     name, chunks = display_name(path), read_chunks(path)
@@ -58,9 +61,21 @@ def _read_file(path: str) -> Reduction | None:
     if path.endswith(".conf") and not _NAMES_A_KIND.search(start):
         message = "is no cloud provider's config that names a server; a node's other files go with --root"
         raise InputError(message, Location(name))
-    for manifest in manifests_of(stream_documents(chain([start], chunks), name)):
+    for manifest in manifests_of(_with_sound_kinds(stream_documents(chain([start], chunks), name), skipped)):
         found.add(manifest)
     return found if found.objects or _IS_A_LIST.search(start) else None
+
+
+def _with_sound_kinds(documents: Iterable[Document], skipped: list[str]) -> Iterator[Document]:
+    """kubectl refuses an object whose kind is missing or misspelt. Here it would vanish without a word."""
+    for document in documents:
+        data = document.data
+        kind = text_at(data, "kind")
+        is_object = isinstance(data, dict) and "apiVersion" in data and "metadata" in data
+        if is_object and not _KIND.fullmatch(kind) and (kind or document.within is None):
+            skipped.append(f"{document.location.place}: has no valid `kind`; write one like Deployment")
+        else:
+            yield document
 
 
 def _files_under(top: str, skipped: list[str]) -> Iterator[str]:
