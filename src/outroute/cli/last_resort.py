@@ -45,7 +45,7 @@ def past_click() -> Iterator[None]:
 def _end(error: BaseException) -> NoReturn:
     # rich too turns a closed pipe into status 1, which would read as a finding.
     cause = error.__context__ if isinstance(error, SystemExit) and error.code == 1 else error
-    if isinstance(cause, BrokenPipeError):
+    if isinstance(cause, BrokenPipeError) and hasattr(signal, "SIGPIPE"):
         _die_of(signal.SIGPIPE)
     if isinstance(cause, KeyboardInterrupt):
         _die_of(signal.SIGINT)
