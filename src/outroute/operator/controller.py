@@ -5,6 +5,7 @@ import time
 from datetime import UTC, datetime
 from functools import partial
 
+from outroute.formats.prose import some_of
 from outroute.formats.untyped import dig
 from outroute.operator.api import Api
 from outroute.operator.core import certificates
@@ -15,7 +16,6 @@ from outroute.operator.core.resources import MUTATING, SECRET, Key, Object
 from outroute.operator.core.settings import NAME, TLS_SECRET, Settings
 from outroute.operator.core.slimming import manifest_of
 from outroute.operator.core.standing import Standing
-from outroute.operator.core.status import some_of
 from outroute.operator.core.wanted import Event, Wanted, writes_for
 from outroute.operator.metrics import Metrics
 from outroute.operator.writer import Writer

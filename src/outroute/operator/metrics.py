@@ -1,8 +1,10 @@
-"""The operator's Prometheus metrics. Label values come from closed sets and validated names, so none needs escaping."""
+"""The operator's Prometheus metrics."""
 
 from bisect import bisect_left
 from collections import defaultdict
 from itertools import accumulate
+
+from outroute.formats.prometheus import family, labelled
 
 _FAMILIES = {
     "admissions_total": ("counter", "Admission requests, by webhook and result."),
@@ -27,10 +29,10 @@ class Metrics:
         self._duration_sum = 0.0
 
     def count(self, name: str, **labels: str) -> None:
-        self._values[name][_labels(labels)] += 1
+        self._values[name][labelled(**labels)] += 1
 
     def set(self, name: str, value: float, **labels: str) -> None:
-        self._values[name][_labels(labels)] = value
+        self._values[name][labelled(**labels)] = value
 
     def clear(self, name: str) -> None:
         self._values[name].clear()
@@ -40,19 +42,13 @@ class Metrics:
         self._duration_sum += seconds
 
     def text(self) -> str:
-        lines = []
-        for name, (kind, meaning) in _FAMILIES.items():
-            full = f"outroute_operator_{name}"
-            lines += [f"# HELP {full} {meaning}", f"# TYPE {full} {kind}"]
-            series = self._histogram() if kind == "histogram" else self._values[name]
-            lines += [f"{full}{suffix} {value}" for suffix, value in series.items()]
-        return "\n".join(lines) + "\n"
+        samples = {**self._values, "admission_duration_seconds": self._histogram()}
+        return "".join(
+            family(f"outroute_operator_{name}", kind, meaning, samples.get(name, {}))
+            for name, (kind, meaning) in _FAMILIES.items()
+        )
 
     def _histogram(self) -> dict[str, float]:
         totals = zip((*_BUCKETS, "+Inf"), accumulate(self._durations), strict=True)
         buckets: dict[str, float] = {f'_bucket{{le="{bound}"}}': total for bound, total in totals}
         return buckets | {"_sum": self._duration_sum, "_count": sum(self._durations)}
-
-
-def _labels(labels: dict[str, str]) -> str:
-    return "{" + ",".join(f'{name}="{value}"' for name, value in labels.items()) + "}" if labels else ""

@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping
 from aiohttp import web
 
 from outroute.errors import InputError
+from outroute.formats.prometheus import CONTENT_TYPE
 from outroute.formats.untyped import mapping_at, text_at
 from outroute.operator.core.admission import Answer, admit_pod, admit_policy
 from outroute.operator.core.registration import MUTATE_PATH, VALIDATE_PATH
@@ -104,4 +105,4 @@ class Servers:
 
     async def _show_metrics(self, _: web.Request) -> web.Response:
         self._refresh_gauges()
-        return web.Response(text=self._metrics.text(), headers={"Content-Type": "text/plain; version=0.0.4"})
+        return web.Response(text=self._metrics.text(), headers={"Content-Type": CONTENT_TYPE})

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-CONTENT_TYPE = "text/plain; version=0.0.4"
+from outroute.formats.prometheus import family, labelled
 
 
 @dataclass
@@ -26,9 +26,9 @@ class Metrics:
         self.received += size
 
     def page(self, *, connections: int, limit: int, lines_dropped: int) -> str:
-        requests = {f'{{route="{route}",outcome="{outcome}"}}': n for (route, outcome), n in self.requests.items()}
-        moved = {'{direction="sent"}': self.sent, '{direction="received"}': self.received}
-        reloads = {f'{{result="{result}"}}': count for result, count in self.reloads.items()}
+        requests = {labelled(route=route, outcome=outcome): n for (route, outcome), n in self.requests.items()}
+        moved = {labelled(direction="sent"): self.sent, labelled(direction="received"): self.received}
+        reloads = {labelled(result=result): count for result, count in self.reloads.items()}
         return "".join(
             (
                 _family("requests_total", "Tunnels and plain requests.", requests),
@@ -44,7 +44,5 @@ class Metrics:
 
 
 def _family(name: str, meaning: str, samples: Mapping[str, int]) -> str:
-    name = f"outroute_relay_{name}"
     kind = "counter" if name.endswith("_total") else "gauge"
-    lines = "".join(f"{name}{labels} {value}\n" for labels, value in sorted(samples.items()))
-    return f"# HELP {name} {meaning}\n# TYPE {name} {kind}\n{lines}"
+    return family(f"outroute_relay_{name}", kind, meaning, samples)

@@ -3,7 +3,7 @@
 import contextlib
 import time
 
-from outroute.relay import metrics
+from outroute.formats import prometheus
 from outroute.relay.access import plain_address
 from outroute.relay.channel import Channel
 from outroute.relay.exchange import After, Exchange
@@ -116,7 +116,7 @@ class Session:
         page = relay.metrics.page(
             connections=relay.connections, limit=relay.limits.connections, lines_dropped=relay.log.dropped
         )
-        return own_response(200, "OK", page.encode(), metrics.CONTENT_TYPE, with_body=with_body)
+        return own_response(200, "OK", page.encode(), prometheus.CONTENT_TYPE, with_body=with_body)
 
     async def _open_tunnel(self, head: Head, route: Route) -> After:
         relay, early = self._relay, b""

@@ -7,6 +7,7 @@ from datetime import datetime
 from outroute.audit.run import run_audit
 from outroute.cluster.findings import Finding, worst_first
 from outroute.cluster.judge import Flow
+from outroute.formats.prose import some_of
 from outroute.formats.untyped import dig, list_at, mapping_at
 from outroute.operator.core.clusters import Served
 from outroute.operator.core.pods import Running
@@ -86,10 +87,6 @@ def status_events(resource: Object, status: Object) -> Iterator[Event]:
             yield Event(resource, "Warning", f"Cluster{cluster['state']}", message)
 
 
-def some_of(names: Sequence[str], separator: str = ", ") -> str:
-    return separator.join(names[:3]) + f" (and {len(names) - 3} more)" * (len(names) > 3)
-
-
 def _text(message: str) -> str:
     return printable(message)[:MAX_MESSAGE]
 
@@ -110,7 +107,7 @@ def _dated(condition: Object, resource: Object, now: datetime) -> Object:
 def _readiness(report: Report) -> Object:
     ruling, version = report.ruling, report.ruling.in_force
     if report.blind_spots:
-        return _condition("Ready", False, "ReadForbidden", some_of(report.blind_spots, "; "))
+        return _condition("Ready", False, "ReadForbidden", some_of(report.blind_spots, 3, "; "))
     if ruling.problems:
         has_fallback = version and ruling.last_good
         lead = (
@@ -118,9 +115,9 @@ def _readiness(report: Report) -> Object:
             if version and has_fallback
             else ""
         )
-        return _condition("Ready", False, ruling.reason, lead + some_of(ruling.problems, "; "))
+        return _condition("Ready", False, ruling.reason, lead + some_of(ruling.problems, 3, "; "))
     if report.failed_writes:
-        return _condition("Ready", False, "WriteFailed", some_of(report.failed_writes, "; "))
+        return _condition("Ready", False, "WriteFailed", some_of(report.failed_writes, 3, "; "))
     assert version
     if version.policy.spec.operator.report_only:
         return _condition(
@@ -139,7 +136,7 @@ def _health(lists: dict[str, list[Object]]) -> Iterator[Object]:
         ("RoutesCorrect", calls, "CallsMisrouted", "Misrouted", "No known call goes the wrong way."),
         ("WorkloadsCurrent", stale, "WorkloadsStale", "Stale", "No running pod has stale settings."),
     ):
-        message = f"{lead}: {some_of(list(dict.fromkeys(names)))}." if names else fine
+        message = f"{lead}: {some_of(list(dict.fromkeys(names)), 3)}." if names else fine
         yield _condition(kind, not names, reason if names else "AsExpected", message)
 
 
