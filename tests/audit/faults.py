@@ -91,10 +91,10 @@ def from_config_map(bypass):
     return Cluster([config, deployment({}, envFrom=[{"configMapRef": {"name": "proxy"}}])])
 
 
-def kapp(version_and_list):
+def kapp(version_and_list, image="ghcr.io/carvel-dev/kapp-controller"):
     version, bypass = version_and_list
     config = kubernetes("Secret", "kapp-controller-config", "shop", stringData={"httpsProxy": PROXY, "noProxy": bypass})
-    return Cluster([config, deployment({}, f"ghcr.io/carvel-dev/kapp-controller:v{version}")])
+    return Cluster([config, deployment({}, f"{image}:v{version}")])
 
 
 def kops(excludes):
@@ -164,6 +164,41 @@ def by_policy(bypass):
     return Cluster(nodes=[containerd(*environment_lines(variables(bypass)))], policy=policy)
 
 
+def on_aws(env, image="shop:1", **options):
+    return Cluster([node_object(14, providerID="aws:///eu-west-1a/i-1"), deployment(env, image, **options)])
+
+
+def probed(command, image="shop:1"):
+    return lambda env: pod(env, image, token=False, livenessProbe={"exec": {"command": ["sh", "-c", command]}})
+
+
+def with_entry(build):
+    return lambda entry: build(variables(f"{LIST},{entry}"))
+
+
+def k3s(config):
+    files = {"/etc/rancher/k3s/config.yaml": config}
+    return with_entry(lambda env: node(unit("k3s server", *environment_lines(env)) | files))
+
+
+def configured(name, flag, config):
+    path, file = f"/etc/kubernetes/manifests/{name}.yaml", "/etc/kubernetes/config.yaml"
+    return with_entry(lambda env: node({path: static_pod(name, env, f"--{flag}={file}"), file: config}))
+
+
+def velero(env):
+    spec = {"config": {"s3Url": "http://10.30.0.9:9000"}}
+    location = kubernetes("BackupStorageLocation", "default", "shop", "velero.io/v1", spec=spec)
+    return Cluster([location, deployment(env, "velero/velero:v1.13.2")])
+
+
+def microk8s(bypass):
+    arguments = "/var/snap/microk8s/current/args"
+    files = {f"{arguments}/containerd-env": plain_lines({"HTTPS_PROXY": PROXY, "NO_PROXY": bypass})}
+    files[f"{arguments}/cni-network/calico-kubeconfig"] = kubeconfig("https://10.96.0.1")
+    return node(unit("snap.microk8s.daemon-containerd") | files)
+
+
 HOST_IP = {"fieldRef": {"fieldPath": "status.hostIP"}}
 RESTART = ["systemctl daemon-reload", "systemctl restart containerd"]
 UPPER = {"HTTP_PROXY": PROXY, "HTTPS_PROXY": PROXY, "NO_PROXY": LIST}
@@ -197,6 +232,53 @@ FAULTS = [Fault(*row) for row in [
     ("Cloud Director leaks", "error inside-call-proxied kube-scheduler", "api.k8s.corp.example", cloud_director, ".svc", LIST),
     ("OpenShift", "error inside-call-proxied crio", "10.30.0.5", openshift, ".corp.example", "10.30.0.0/16"),
     ("apt mirror", "error inside-call-proxied apt", "10.30.0.9", apt, "", 'Acquire::http::Proxy::10.30.0.9 "DIRECT";'),
+    ("an API address of its own", "error inside-call-proxied shop/app", "10.30.0.100:6443",
+     lambda bypass: pod({"KUBERNETES_SERVICE_HOST": "10.30.0.100", "KUBERNETES_SERVICE_PORT": "6443"} | variables(bypass)),
+     LIST, "$(KUBERNETES_SERVICE_HOST)"),
+    ("host and port apart", "warning inside-call-proxied shop/app", "search:9200",
+     with_entry(lambda env: pod(env | {"ES_HOST": "search", "ES_PORT": "9200"})), "", "search"),
+    ("its own namespace", "error inside-call-proxied shop/app", "cart.shop", calling("http://cart.shop"), "", "cart.shop"),
+    ("link-local address", "error inside-call-proxied shop/app", "169.254.170.23", calling("http://169.254.170.23"), "", "169.254.170.23"),
+    ("the API with another port", "error inside-call-proxied shop/app", "another port", with_list(), "10.96.0.1:6443", "10.96.0.1"),
+    ("curl and a bare address", "error inside-call-proxied shop/app", "169.254.169.254",
+     with_entry(script("ZONE=$(curl -s 169.254.169.254/latest/zone)")), "", "169.254.169.254"),
+    ("a script's own variables", "error inside-call-proxied shop/app", "127.0.0.1:9200",
+     probed('HOST=127.0.0.1; URL="${SCHEME:-https}://${HOST}:9200"; curl $URL'), variables(".svc"), variables()),
+    ("curl as the entry point", "error entry-ignored shop/app", "10.30.0.5",
+     lambda bypass: pod(variables(bypass), "curlimages/curl:7.79.1", args=["https://10.30.0.5"]), "10.0.0.0/8", "10.30.0.5"),
+    ("the AWS CLI and the node's role", "warning inside-call-proxied shop/app", "169.254.169.254",
+     with_entry(lambda env: on_aws(env, "amazon/aws-cli:2.15.0", args=["s3", "ls"])), "", "169.254.169.254"),
+    ("Argo CD's default", "warning inside-call-proxied shop/app", "argocd-repo-server:8081",
+     with_entry(lambda env: pod(env, "quay.io/argoproj/argocd:v2.8.4", args=["/usr/local/bin/argocd-server"])), "", "argocd-repo-server"),
+    ("Longhorn's pods", "warning inside-call-proxied shop/app", "10.244.0.0/16",
+     with_list("longhornio/longhorn-manager:v1.10.1", args=["daemon"]), "10.96.0.1", LIST),
+    ("Velero's storage", "error inside-call-proxied shop/app", "10.30.0.9:9000", with_entry(velero), "", "10.30.0.9"),
+    ("kapp-controller's older image", "error inside-call-proxied kapp-controller", "10.96.0.1",
+     lambda bypass: kapp(("0.29.0", bypass), "ghcr.io/vmware-tanzu/carvel-kapp-controller"), ".svc", LIST),
+    ("etcd peers in a variable", "error inside-call-proxied etcd", "10.30.0.2:2380",
+     with_entry(lambda env: node(unit("etcd", *environment_lines(env | {"ETCD_INITIAL_CLUSTER": "a=https://10.30.0.1:2380,b=https://10.30.0.2:2380"})))),
+     "", "10.30.0.0/24"),
+    ("k3s and external etcd", "error inside-call-proxied k3s", "etcd.db.test", k3s({"datastore-endpoint": "https://etcd.db.test:2379"}), "", ".db.test"),
+    ("k3s and OIDC", "error inside-call-proxied k3s", "10.30.0.20", k3s({"kube-apiserver-arg": ["oidc-issuer-url=https://10.30.0.20"]}), "", "10.30.0.20"),
+    ("an issuer in a file", "error inside-call-proxied kube-apiserver", "10.30.0.20",
+     configured("kube-apiserver", "authentication-config", {"jwt": [{"issuer": {"url": "https://10.30.0.20"}}]}), "", "10.30.0.20"),
+    ("scheduler extender", "error inside-call-proxied kube-scheduler", "10.30.0.8",
+     configured("kube-scheduler", "config", {"extenders": [{"urlPrefix": "http://10.30.0.8:32766/gpu"}]}), "", "10.30.0.8"),
+    ("CNI under MicroK8s", "error inside-call-proxied containerd", "10.96.0.1", microk8s, ".svc", LIST),
+    ("RKE2's own pull", "warning outside-call-direct rke2", "rke2-runtime",
+     lambda prefix: node(unit("rke2-agent agent", "EnvironmentFile=/etc/p") | {"/etc/p": plain_lines(UPPER, prefix)}), "CONTAINERD_", ""),
+    ("a role for a service account", "warning outside-call-direct shop/app", "sts.eu-west-1.amazonaws.com",
+     lambda env: Cluster([deployment(env | {"AWS_REGION": "eu-west-1", "AWS_WEB_IDENTITY_TOKEN_FILE": "/t"})], [containerd(*GOOD)]), {}, UPPER),
+    ("BusyBox's wget", "error variable-ignored shop/app", "BusyBox",
+     lambda option: probed(f"wget {option} http://localhost:5000", "busybox:1.36")(variables()), "", "-Y off"),
+    ("wget on Alpine", "warning variable-ignored shop/app", "BusyBox",
+     lambda option: probed(f"wget {option} http://localhost:5000", "nginx:alpine")(variables()), "", "-Y off"),
+    ("a shell's braces", "error entry-ignored shop/app", "{1..254}", calling("https://10.30.1.4"), "10.30.1.{1..254}", "10.30.1.0/24"),
+    ("a comment after a list", "error list-syntax shop/app", "comment", with_list(), "10.96.0.1 # the API", "10.96.0.1"),
+    ("defined too late", "error unexpanded-variable shop/app", "$(IP)",
+     lambda first: pod(first | variables("10.96.0.1,$(IP)") | {"IP": HOST_IP, "AGENT": "http://$(IP):8126"}), {}, {"IP": HOST_IP}),
+    ("all in one pair of quotes", "warning systemd-drops-line containerd", "one pair of quotes", with_lines,
+     [f'Environment="HTTP_PROXY={PROXY} HTTPS_PROXY={PROXY} NO_PROXY={LIST}"'], GOOD),
     ("profile only", "warning outside-call-direct containerd", "/etc/profile.d/proxy.sh",
      lambda lines: node(containerd(*lines) | {"/etc/profile.d/proxy.sh": f"export https_proxy={PROXY}\n"}), [], GOOD),
     ("Python and a range", "warning entry-ignored shop/app", "python-urllib", with_list("python:3.12"), RANGE_ONLY, LIST),

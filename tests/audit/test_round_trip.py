@@ -43,21 +43,52 @@ def assert_reads_back(work, policy, planned, *written):
     assert {key: found[key] for key in wanted} == wanted
 
 
+def assert_node_reads_back(work, policy, node):
+    cluster = ["-f", work.write("cluster.yaml", *BASICS)]
+    before = ["--root", work.tree(node, "before")]
+    written = files_in(work.render("node", policy, *cluster, *before))
+    planned = work.json("plan", policy, *cluster, *before)
+    assert_reads_back(work, policy, planned, *cluster, "--root", work.tree(node | written))
+
+
 @pytest.mark.parametrize("seed", range(EXAMPLES // 4))
 def test_a_rendered_node_audits_clean(work, seed):
     chance = random.Random(seed)
     components = chance.sample(ON_NODES, chance.randint(1, 4))
     policy = work.policy(**random_spec(chance, {"components": components}))
-    cluster = ["-f", work.write("cluster.yaml", *BASICS)]
     node = {"/etc/kubernetes/kubelet.conf": kubeconfig("https://api.k8s.corp.example:6443")}
     for name in {"kubelet", "containerd", *components} & set(ON_NODES[:4]):
         node |= unit(name)
-    before = ["--root", work.tree(node, "before")]
 
-    written = files_in(work.render("node", policy, *cluster, *before))
+    assert_node_reads_back(work, policy, node)
 
-    planned = work.json("plan", policy, *cluster, *before)
-    assert_reads_back(work, policy, planned, *cluster, "--root", work.tree(node | written))
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("members", [["containerd"], ["NAME"], ["containerd", "NAME"]], ids="+".join)
+@pytest.mark.parametrize("service", ["k3s server", "k3s-agent agent", "rke2-server server", "rke2-agent agent"])
+def test_a_rendered_distribution_audits_clean(work, service, members, seed):
+    name = service.split()[0].partition("-")[0]
+    chance = random.Random(f"{service} {members} {seed}")
+    policy = work.policy(**random_spec(chance, {"components": [each.replace("NAME", name) for each in members]}))
+    server = {"server": "https://api.k8s.corp.example:6443"} if "agent" in service else {}
+    config = {"cluster-cidr": "10.244.0.0/16", "service-cidr": "10.96.0.0/12", **server}
+
+    assert_node_reads_back(work, policy, unit(service) | {f"/etc/rancher/{name}/config.yaml": config})
+
+
+def test_what_a_server_adds_to_an_empty_list_is_no_drift(work):
+    policy = work.policy("k3s")
+    node = work.tree(unit("k3s server", f"Environment=HTTPS_PROXY={PROXY} https_proxy={PROXY}"))
+    report = work.json("audit", "--root", node, "--policy", policy)
+    assert routes_of(report)["k3s", "*.svc"] == "direct"
+    assert "policy-drift" not in [finding["rule"] for finding in report["findings"]]
+
+
+@pytest.mark.parametrize("name", ["containerd", "crio", "docker", "kubelet", "k3s", "apt", "dnf"])
+def test_a_login_without_the_relay_audits_clean(work, name):
+    policy = work.policy(name, noProxy=["auto:cluster"], cluster=FACTS, credentials={"file": "proxy-login"})
+
+    assert_node_reads_back(work, policy, unit("containerd" if name in ("apt", "dnf") else name))
 
 
 @pytest.mark.parametrize("seed", range(EXAMPLES // 4))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from outroute.audit.client_guess import Clients
+from outroute.audit.client_guess import BUSYBOX_WGET, Clients
 from outroute.audit.relays import Relay
 from outroute.audit.variables import JAVA_LIST, LIST_NAMES, Env
 from outroute.cluster.calls.call import Call
@@ -135,6 +135,8 @@ class Caller:
     @cached_property
     def lists(self) -> list[BypassList]:
         """The readable bypass lists that its client may go by."""
+        if self.routing.clients == (BUSYBOX_WGET,):
+            return []
         names = [name for name in LIST_NAMES if (name == JAVA_LIST) == self.is_java]
         return [BypassList(same, self.settings[same[0]], text) for text, same in self.by_value(names)]
 

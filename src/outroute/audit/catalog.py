@@ -5,38 +5,37 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
+from outroute.audit.variables import late_values
 from outroute.cluster.calls import component_calls, distinct
 from outroute.cluster.calls.add_ons import KINDS, add_on_calls, kapp_fetches
-from outroute.cluster.calls.call import Call, Side, call_anywhere
+from outroute.cluster.calls.call import SERVICE_HOST, Call, Side, call_anywhere, call_to, unknown_call
 from outroute.cluster.calls.cloud import CLOUD_API, cloud_calls, metadata_call
-from outroute.cluster.calls.cluster_clients import in_cluster_calls
+from outroute.cluster.calls.cluster_clients import API, in_cluster_calls
+from outroute.cluster.calls.configured import configured_calls
 from outroute.cluster.calls.downloads import CNI_CALLS, IMAGE_PULLS
 from outroute.cluster.components import COMPONENTS, DISTRIBUTIONS, RUNTIMES, component_of_image
-from outroute.cluster.discovery.kubeconfigs import kubeconfig_servers
-from outroute.cluster.discovery.node_files import learn_from_tree
+from outroute.cluster.discovery.node_files import distribution_options, learn_from_tree
 from outroute.cluster.effective.distributions import is_server
 from outroute.cluster.effective.downloads import apt_sources, dnf_sources, private_registries, registry_mirrors
 from outroute.cluster.effective.kapp import FETCHER, fetches_in_sidecar
 from outroute.cluster.effective.node import KUBELET_CONFIG
-from outroute.cluster.facts import Facts
-from outroute.cluster.images import repository_of
+from outroute.cluster.facts import Facts, parse_version
+from outroute.cluster.images import registry_of, repository_of, tag_of
 from outroute.cluster.inventory import Inventory
 from outroute.cluster.process import Process
 from outroute.cluster.tree import Tree
 from outroute.formats.command_line import parse_flags
 from outroute.formats.untyped import text_at
+from outroute.routing.destination import Destination
 from outroute.routing.variables import names_a_proxy
 
 _CSI_SIDECAR = re.compile(r"registrar|liveness-?probe|csi-(provisioner|attacher|resizer|snapshotter)|health-monitor")
 _CLOUD_CONTROLLER = re.compile(r"cloud-controller-manager|cloud-provider-|cloud-node-manager")
 _CNI_WITH_API_CALLS = re.compile(r"calico/(node|cni)|calico-(node|cni)|multus|whereabouts")
-# vSphere has no metadata service, and OpenStack's drivers try the config drive first.
-_RARELY_ASK_METADATA = ("vsphere", "openstack")
-_WEBHOOK_FLAGS = {
-    "authentication-token-webhook-config-file": "authentication webhook",
-    "authorization-webhook-config-file": "authorization webhook",
-    "audit-webhook-config-file": "audit webhook",
-}
+_WITHOUT_METADATA = ("vsphere", "vcd", "vmware-cloud-director")  # These have no such service.
+_NOT_FOR_VOLUMES = ("elasticloadbalancing.", "kms.")
+_CALL_THE_LOCAL_API = ("kube-controller-manager", "kube-scheduler")  # As kubeadm sets them up.
+_RKE2_IMAGES = "/var/lib/rancher/rke2/agent/images"
 _SOCKETS = {"cri-dockerd": "docker", "dockershim": "docker", "crio": "crio", "containerd": "containerd"}
 
 
@@ -59,6 +58,23 @@ class Catalog:
 
     def calls_of(self, process: Process) -> list[Call]:
         """All but those that a container names itself."""
+        calls = self._of_program(process)
+        if process.container and SERVICE_HOST[2:-1] in process.settings:
+            return [own for call in calls for own in self._to_its_own_api(call, process)]
+        return calls
+
+    def _to_its_own_api(self, call: Call, process: Process) -> list[Call]:
+        """A container's own KUBERNETES_SERVICE_HOST beats the kubelet's, as in a CNI that replaces kube-proxy."""
+        if call.needs != "kubernetesAPI":
+            return [call]
+        name, values = SERVICE_HOST[2:-1], late_values(process, self.facts)
+        host, port = values.get(name, ""), values.get("KUBERNETES_SERVICE_PORT") or "443"
+        if server := Destination.parse_or_none(f"[{host}]:{port}" if ":" in host else f"{host}:{port}"):
+            own = call_to(server, API, Side.CLUSTER, "controlPlane", process.settings[name].origin, call.symptom)
+            return [replace(own, is_optional=call.is_optional)]
+        return [unknown_call(f"{SERVICE_HOST}:{port}", API, "controlPlane", symptom=call.symptom)]
+
+    def _of_program(self, process: Process) -> list[Call]:
         if process.component == "kapp-controller":
             return self._of_kapp(process)
         if process.component not in COMPONENTS:
@@ -71,7 +87,13 @@ class Catalog:
         if process.component == "etcd" and len(calls) == 1:
             return [replace(calls[0], is_optional=True)]  # A lone member has no peer yet.
         if process.component in DISTRIBUTIONS and not is_server(process):
-            return [call for call in calls if call.needs in ("controlPlane", "loopback") and call.purpose != "etcd"]
+            calls = [call for call in calls if call.needs in ("controlPlane", "loopback") and call.purpose != "etcd"]
+        if process.component in _CALL_THE_LOCAL_API and not self.facts.api_servers.get(process.component):
+            local = {str(address) for address in self.facts.advertise_addresses}
+            calls = [
+                replace(call, is_optional=True) if local and call.purpose == API and call.label not in local else call
+                for call in calls
+            ]
         return self._with_node_files(process, process.tree, calls) if process.tree else calls
 
     def of_component(self, name: str, tree: Tree | None = None) -> list[Call]:
@@ -99,15 +121,21 @@ class Catalog:
             sources = apt_sources(tree) if process.component == "apt" else dnf_sources(tree)
             found = [call_anywhere(source, "packages", self.facts, origin) for source, origin in sources]
             return distinct(replace(call, symptom="packages cannot be fetched") for call in found) or calls
-        if process.component == "kubelet" and "image-credential-provider-config" in flags and self._is_in_a_cloud:
+        if process.component == "kubelet" and "image-credential-provider-config" in flags and self._has_metadata:
             return [*calls, replace(metadata_call(), purpose="image credential plugin", is_optional=True)]
-        webhooks = [
-            call_anywhere(server, purpose, self.facts, origin)
-            for flag, purpose in _WEBHOOK_FLAGS.items()
-            if flag in flags
-            for server, origin in kubeconfig_servers(tree.read(flags[flag]), tree.locate(flags[flag]).file)
-        ]
-        return [*calls, *webhooks] if webhooks else calls
+        if process.component == "rke2":
+            return [*calls, *self._rke2_runtime_pull(process, tree)]
+        configured = list(configured_calls(process.component, flags, tree, self.facts))
+        return [*calls, *configured] if configured else calls
+
+    def _rke2_runtime_pull(self, process: Process, tree: Tree) -> list[Call]:
+        """RKE2 itself pulls the image that holds containerd, unless it lies on the disk."""
+        stated, origin = distribution_options(tree, process).get("system-default-registry", (None, process.location))
+        registry = registry_of(f"{stated or 'docker.io'}/rancher/rke2-runtime")
+        if not registry or tree.names(_RKE2_IMAGES) or registry_mirrors(tree, "containerd").stand_in_for(registry):
+            return []
+        call = call_anywhere(registry, "pull of rke2-runtime", self.facts, origin)
+        return [replace(call, symptom="RKE2 does not start after an install or upgrade", is_optional=True)]
 
     def _of_runtime(self, process: Process, calls: list[Call]) -> Iterator[Call]:
         if not self._serves_the_kubelet(process):
@@ -172,7 +200,8 @@ class Catalog:
         assert workload is not None and container is not None
         account = (workload.manifest.namespace, text_at(workload.spec, "serviceAccountName") or "default")
         if workload.has_token and (account not in self._tokenless or workload.spec.get("automountServiceAccountToken")):
-            yield from self._api
+            has_kubeconfig = any(word.startswith("--kubeconfig=/") for word in process.arguments)
+            yield from (replace(call, is_optional=True) for call in self._api) if has_kubeconfig else self._api
         yield from add_on_calls(process, self._objects, self.facts)
         identity = f"{repository_of(container.image)} {container.name}"
         is_controller = bool(_CLOUD_CONTROLLER.search(identity)) and "/csi/" not in identity
@@ -184,19 +213,27 @@ class Catalog:
         if workload.component and _is_main_container(process):
             is_node_part = "node-manager" in identity or (is_per_node and not is_controller)
             calls = cloud_calls(workload.component.cloud, self.facts)
+            calls = (call for call in calls if is_controller or not call.label.startswith(_NOT_FOR_VOLUMES))
             yield from (call for call in calls if not (is_node_part and call.purpose == CLOUD_API))
-        if self._is_in_a_cloud and (is_controller or is_per_node):
+        if self._has_metadata and (is_controller or is_per_node):
             is_helper = "initContainers" in container.location.path or "rbac-proxy" in identity
-            yield replace(metadata_call(), is_optional=is_helper or self.facts.cloud.first in _RARELY_ASK_METADATA)
+            yield replace(metadata_call(), is_optional=is_helper or _asks_metadata_directly(container.image))
 
     @cached_property
-    def _is_in_a_cloud(self) -> bool:
-        return bool(self.facts.cloud) and any(node.provider_id for node in self.facts.nodes.values())
+    def _has_metadata(self) -> bool:
+        is_in_a_cloud = bool(self.facts.cloud) and any(node.provider_id for node in self.facts.nodes.values())
+        return is_in_a_cloud and self.facts.cloud.first not in _WITHOUT_METADATA
 
     @cached_property
     def _cni_calls_the_api(self) -> bool:
         images = {container.image for workload in self.inventory.workloads for container in workload.containers}
         return any(map(_CNI_WITH_API_CALLS.search, images))
+
+
+def _asks_metadata_directly(image: str) -> bool:
+    """From 1.28, OpenStack's programs do not use the proxy for it."""
+    component = component_of_image(image)
+    return bool(component and component.cloud == "openstack") and (parse_version(tag_of(image)) or (0, 0)) >= (1, 28)
 
 
 def _is_main_container(process: Process) -> bool:

@@ -60,7 +60,8 @@ def _cures(cause: Cause, caller: Caller, verdict: Verdict) -> bool:
 def _with_calls(slug: str, cause: Cause, caller: Caller, verdicts: list[Verdict]) -> Finding:
     first, call = verdicts[0], verdicts[0].flow.call
     assert first.wrong is not None
-    condition = f"If its client is {' or '.join(first.failing)}," if first.failing else "So"
+    *others, last = first.failing or [""]
+    condition = f"If its client is {', '.join(others)}{' or ' * bool(others)}{last}," if last else "So"
     message = f"{cause.message} {condition} {the_call(first)} {VERBS[first.wrong.route]}.{and_the_others(verdicts)}"
     severity: Severity = "error" if "error" in (first.severity, cause.severity) else "warning"
     fix = (

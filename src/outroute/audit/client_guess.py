@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import cache, lru_cache
 
 from outroute.audit.variables import jvm_option_variables
-from outroute.cluster.calls.named import commands_of, tool_in
+from outroute.cluster.calls.named import TOOL_IMAGES, command_line, commands_of, tool_in
 from outroute.cluster.components import COMPONENTS
 from outroute.cluster.images import repository_of, tag_of
 from outroute.cluster.process import Process
 from outroute.cluster.workloads import CLIENT_ANNOTATION
 from outroute.routing.clients import CLIENTS, DEFAULT, client_named
 from outroute.routing.clients.client import Client, Env
-from outroute.routing.decision import Decision
+from outroute.routing.decision import Decision, proxied, unset
 from outroute.routing.destination import Address, Destination
 
 Clients = tuple[Client, ...]
@@ -43,7 +43,20 @@ _GO_IMAGES = re.compile(
     r"(^|/)(grafana|loki|promtail|tempo|mimir|traefik|coredns|kubectl|helm|etcd|external-dns|gitlab-runner|golang|"
     r"metrics-server|kube-[\w-]+|cluster-autoscaler|sealed-secrets-controller|amazon-k8s-cni)$|csi|cloud-controller"
 )
+_WITH_BUSYBOX = re.compile(r"(^|[/:-])(alpine|busybox)")
+_PLAIN_WORDS = frozenset(
+    {"sleep", "echo", "printf", "set", "exit", "true", "false", "done", "fi", "test", "[", "[[", "date", "cd"}
+    | {"mkdir", "chmod", "cp", "mv", "rm", "tar", "unzip", "gzip", "cat", "grep", "jq", "head", "tail", "sha256sum"}
+)
 _GO_ARGUMENTS = re.compile(r"/manager|--leader-elect\b.*|--enable-leader-election.*|--health-probe-bind-address.*")
+
+
+def _decide_as_busybox(destination: Destination, env: Env, resolved: Address | None) -> Decision:
+    """By its source (networking/wget.c): http_proxy serves https too, and there is no bypass list."""
+    return proxied("http_proxy", env["http_proxy"]) if env.get("http_proxy") else unset("http_proxy", env)
+
+
+BUSYBOX_WGET = Client("BusyBox wget", _decide_as_busybox)
 
 
 def clients_of(process: Process) -> Clients:
@@ -73,13 +86,21 @@ def clients_of_tool(tool: str, image: str) -> Clients:
     if tool == "curl" and version and repository_of(image).endswith("curlimages/curl"):
         number = (int(version[1]), int(version[2]))
         return _named(("curl-8" if number >= (8, 0) else "curl-7.88" if number >= (7, 86) else "curl-7.85",))
+    if tool == "wget" and (base := _WITH_BUSYBOX.search(image)):
+        # An Alpine image may have had GNU's installed.
+        return _named((BUSYBOX_WGET.id,) if base[2] == "busybox" else ("wget", BUSYBOX_WGET.id))
     return _named(_OF_TOOL[tool])
 
 
-def runs_only_tools(process: Process) -> bool:
-    """Whether its command shows all that it calls."""
-    tools = set(map(tool_in, commands_of(process.arguments)))
-    return bool(tools & {"curl", "wget", "git"}) and not tools & {"kubectl", "helm"}
+def calls_the_api(process: Process) -> bool | None:
+    """As presumed of any container with a token, unless it runs download tools. None: it may."""
+    commands = commands_of(command_line(process))
+    tools = list(map(tool_in, commands))
+    if not {"curl", "wget", "git", "aws"}.intersection(tools) or {"kubectl", "helm"}.intersection(tools):
+        return True
+    others = (command for command, tool in zip(commands, tools, strict=True) if not tool)
+    is_plain = all(next((w for w in words if w not in ("do", "then")), "true") in _PLAIN_WORDS for words in others)
+    return False if is_plain and "serviceaccount" not in " ".join(process.arguments) else None
 
 
 def is_wide_open(clients: Clients) -> bool:
@@ -103,7 +124,7 @@ def _by_image_and_command(image: str, arguments: tuple[str, ...]) -> Clients:
     if _GO_IMAGES.search(repository) or any(map(_GO_ARGUMENTS.fullmatch, arguments)):
         return _named(("go",))
     name = repository.rpartition("/")[2]
-    if tool := {"curl": "curl", "aws-cli": "aws"}.get(name, ""):
+    if tool := TOOL_IMAGES.get(name, ""):
         return clients_of_tool(tool, image)
     hints = [name, *re.findall(r"python|ruby|node(?=\d)", f"{name} {tag_of(image)}")]
     return _named(next((ids for pattern, ids in _LANGUAGES if any(map(pattern.fullmatch, hints))), _ANY_PROGRAM))
@@ -116,6 +137,8 @@ def _named(ids: tuple[str, ...]) -> Clients:
 
 @cache
 def _model(name: str) -> Client:
+    if name == BUSYBOX_WGET.id:
+        return BUSYBOX_WGET
     if name == _OPTED_IN_NODE:
         node = client_named("node")
         return replace(

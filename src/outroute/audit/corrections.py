@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from outroute.audit.callers import BypassList, Caller
 from outroute.cluster.process import Setting
@@ -35,6 +35,11 @@ def assignment(name: str, value: str, place: Setting) -> str:
     if name.endswith("-proxy"):
         return f"{json.dumps(name)}: {json.dumps(value)}"
     return f"{name}: {json.dumps(value)}"
+
+
+def add_to_java(properties: Mapping[str, str]) -> str:
+    options = " ".join(f"-D{name}={value}" for name, value in properties.items() if value)
+    return f"Add `{options}` to JAVA_TOOL_OPTIONS."
 
 
 def set_to(caller: Caller, names: Sequence[str], value: str) -> str:

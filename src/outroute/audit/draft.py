@@ -91,7 +91,7 @@ def _meant(caller: Caller) -> dict[str, str]:
 
 
 def _url(value: str) -> str:
-    server = proxy_server(value.strip().strip("\"'"))
+    server = proxy_server(re.sub(r"^(\w+://)+", r"\1", value.strip().strip("\"'")))
     return server.url if server else ""
 
 
@@ -118,21 +118,24 @@ def _scopes(
     scopes: dict[object, _Scope] = {}
     left_out: dict[str, str] = {}
     placed = set()
+    is_rke2 = "rke2" in scene.facts.installer
     for caller, env in users:
         workload, proxies = caller.process.workload, _proxies(env)
         name = workload.component.name if workload and workload.component else caller.component
         has_login = any("@" in value for value in proxies_in(env).values())
         has_use = any(v.flow.decision.route == "proxy" and not v.wrong for v in caller.verdicts)
+        # A plan takes the variables out of static pods, but leaves other unscoped programs as they are.
+        stays_broken = caller.faults and caller.process.form is not Form.STATIC_POD and not caller.process.spec
         if name in placed:
             continue
         if caller.routing.relay:
             left_out[name] = "which goes through a relay; see that relay's own policy"
-        elif name in _NEEDS_NO_PROXY and not has_use:
+        elif name in _NEEDS_NO_PROXY and not has_use and not stays_broken:
             left_out[name] = "which has a proxy now but makes no known outside call"
         elif name in COMPONENT_NAMES:
             form = COMPONENTS[name].form
             needs_relay = (
-                name in _NEEDS_RELAY_FOR_LOGIN or form is Form.STATIC_POD or caller.process.unit.startswith("rke2")
+                name in _NEEDS_RELAY_FOR_LOGIN or form is Form.STATIC_POD or (is_rke2 and name == "containerd")
             )
             title = "add-ons" if form is Form.POD else "node-wide" if needs_relay else "nodes"
             scope = scopes.setdefault((title, proxies), _Scope(title, proxies, False, needs_relay=needs_relay))
@@ -149,7 +152,7 @@ def _scopes(
     runtimes = [name for name in RUNTIMES if name in scene.facts.components] or ["containerd"]
     if not placed.intersection((*RUNTIMES, "k3s", "rke2")):
         note = "No proxy was found for the runtime, which pulls the images. Remove this if it needs none."
-        scopes["images"] = _Scope("images", main, False, runtimes, note=note)
+        scopes["images"] = _Scope("images", main, False, runtimes, needs_relay=is_rke2, note=note)
     taken: Counter[str] = Counter()
     for scope in scopes.values():
         name = re.sub(r"[^a-z0-9]+", "-", scope.name.lower())[:36].strip("-") or "pods"

@@ -12,6 +12,7 @@ from outroute.cluster.judge import Expectation, Expects
 from outroute.routing.entries import Entry, EntrySet
 
 _EITHER = Expectation("either", "it may be reached either way")
+_WHY_DIRECT = {"loopback": "it is the caller's own loopback", "metadata": "each machine must ask for itself"}
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Guesses:
 
     def of(self, call: Call) -> Expectation:
         if call.side is Side.CLUSTER:
-            return Expectation("direct", "it is inside the cluster")
+            return Expectation("direct", _WHY_DIRECT.get(call.needs, "it is inside the cluster"))
         if not call.destinations:
             return self._outside
         destination = call.destinations[0]
@@ -35,12 +36,12 @@ class Guesses:
             return self._outside
         if self._meant.match(destination):
             return Expectation("direct", "its bypass list evidently means it")
-        if self._loosely_meant.match(destination):
-            return Expectation("direct", "its bypass list seems to mean it", "warning")
         # Reaching the cloud API is often the very reason for the proxy.
         is_cloud = call.purpose == CLOUD_API
         if call.side is Side.SITE:
             return Expectation("direct", "it is a private address", "warning" if is_cloud else "error")
+        if self._loosely_meant.match(destination):
+            return Expectation("direct", "its bypass list seems to mean it", "warning")
         if self.site.node_domains.match(destination) or "." not in destination.host:
             return _EITHER if is_cloud else Expectation("direct", "it is in the site's own domain", "warning")
         if self.site.bypassed.match(destination):

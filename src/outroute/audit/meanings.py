@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from ipaddress import IPv4Address, summarize_address_range
 
-from outroute.audit.client_guess import Clients
+from outroute.audit.client_guess import BUSYBOX_WGET, Clients
 from outroute.audit.variables import JAVA_LIST
 from outroute.routing.clients import client_named
 from outroute.routing.clients.client import Client
@@ -40,7 +40,7 @@ def meaning_of(word: str) -> tuple[Entry, ...]:
         word = word.partition("://")[2].partition("/")[0]
     elif not re.search(r"/\d+(:\d+)?$", word):
         word = word.partition("/")[0]
-    first, dash, last = word.partition("-")
+    first, dash, last = re.sub(r"\{(\d+)\.\.(\d+)\}$", r"\1-\2", word).partition("-")
     if dash and isinstance(start := parse_address(first), IPv4Address):
         end = parse_address(last if "." in last else f"{first.rpartition('.')[0]}.{last}")
         if isinstance(end, IPv4Address) and end >= start:
@@ -96,7 +96,7 @@ def words_for(entries: Sequence[Entry], clients: Clients, known: Sequence[Destin
     words: list[str] = []
     for entry in entries:
         inside = [destination for destination in known if entry.matches(destination)][:64]
-        for client in clients:
+        for client in (client for client in clients if client is not BUSYBOX_WGET):
             if all(
                 route_under(client, _separator(client).join(words), d) == "direct" for d in [witness_of(entry), *inside]
             ):

@@ -9,10 +9,10 @@ from outroute.audit.callers import Caller, Routing, Verdict
 from outroute.audit.catalog import Catalog
 from outroute.audit.client_guess import (
     Clients,
+    calls_the_api,
     clients_of,
     clients_of_tool,
     is_wide_open,
-    runs_only_tools,
     stated_client,
 )
 from outroute.audit.expectations import Guesses, Stated
@@ -21,6 +21,7 @@ from outroute.audit.site import Site, is_written_by_outroute, proxy_server
 from outroute.audit.variables import LIST_NAMES, Env, bound_env, late_values, proxies_in, route_settings
 from outroute.cluster.calls import distinct
 from outroute.cluster.calls.call import Call
+from outroute.cluster.calls.cluster_clients import API
 from outroute.cluster.calls.named import named_calls
 from outroute.cluster.components import Form
 from outroute.cluster.effective.running import running_processes
@@ -80,8 +81,9 @@ class Scene:
         calls = self.catalog.calls_of(process)
         by_clients: dict[Clients, Sequence[Call]] = {own: calls}
         if process.container and process.workload and not process.workload.component:
-            if process.arguments and runs_only_tools(process):
-                by_clients[own] = [replace(call, is_optional=True) for call in calls]
+            if process.arguments and not (may_call := calls_the_api(process)):
+                kept = (call for call in calls if may_call is None or call.purpose != API)
+                by_clients[own] = [replace(call, is_optional=True) for call in kept]
             for named in named_calls(process, late_values(process, self.facts), self.facts):
                 clients = clients_of_tool(named.tool, process.container.image) if named.tool else own
                 by_clients[clients] = distinct([*by_clients.get(clients, ()), named.call])

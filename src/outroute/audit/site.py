@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from ipaddress import ip_network
 
 from outroute.audit.meanings import is_over_broad, loosened, meant_entries
 from outroute.audit.variables import LIST_NAMES, proxies_in, route_settings
@@ -12,7 +13,7 @@ from outroute.cluster.process import Process
 from outroute.cluster.tree import Tree
 from outroute.formats.loose_settings import intended_variables
 from outroute.location import Location
-from outroute.routing.destination import Destination
+from outroute.routing.destination import Address, Destination, Network
 from outroute.routing.entries import Entry, EntrySet, Kind, parse_entry
 
 _PUBLIC = EntrySet(
@@ -45,6 +46,11 @@ class Evidence:
 def is_public(destination: Destination) -> bool:
     """A well-known registry or cloud API. AWS also names private things in its domain."""
     return bool(_PUBLIC.match(destination)) and not re.search(r"\.(vpce|elb|eks|compute)\.", destination.host)
+
+
+def network_of(address: Address | None) -> Network | None:
+    """A guess at the network that a machine is in."""
+    return ip_network((address, 24 if address.version == 4 else 64), strict=False) if address else None
 
 
 def path_on_node(tree: Tree | None, location: Location) -> str:

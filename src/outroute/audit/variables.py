@@ -86,6 +86,9 @@ def late_values(process: Process, facts: Facts) -> dict[str, str]:
     values = {"KUBERNETES_SERVICE_PORT": "443", "KUBERNETES_SERVICE_PORT_HTTPS": "443"}
     if addresses:
         values["KUBERNETES_SERVICE_HOST"] = values["KUBERNETES_PORT_443_TCP_ADDR"] = str(addresses[0][0])
+    for name in ("KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT"):
+        if name in process.settings:
+            values[name] = process.settings[name].value or ""
     for name, setting in process.settings.items():
         if setting.pod_field == "status.podIP" and (network := facts.pod_cidrs.first):
             values[name] = str(network[min(2, network.num_addresses - 1)])

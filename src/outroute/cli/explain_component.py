@@ -10,6 +10,7 @@ from outroute.cluster.components import COMPONENTS
 from outroute.cluster.judge import Expectations, Flow, judge
 from outroute.errors import InputError, suggest
 from outroute.location import Location
+from outroute.policy.vocabulary import ALIASES
 from outroute.redaction import printable
 from outroute.report.as_json import dumps, flow_json
 from outroute.routing.decision import direct
@@ -20,9 +21,10 @@ from outroute.sources.inventory import Sources, read_inventory
 def explain_component(url: str, component: str, sources: Sources, policy_path: str | None, output: str) -> None:
     """With a policy, the answer is for the settings that its plan gives. Without, for those that exist."""
     try:
-        destination = Destination.parse(url)
+        destination = Destination.parse_loosely(url)
     except ValueError as error:
-        raise InputError(str(error)) from None
+        raise InputError(f"{error}; write one like https://registry.k8s.io") from None
+    component = ALIASES.get(component, component)
     if policy_path:
         answers = [_by_plan(destination, component, sources, policy_path)]
     else:

@@ -57,7 +57,7 @@ _CATALOG = (
     Component("protokube", Form.UNIT, units=("protokube",), images=("protokube",)),
     Component("dns-controller", Form.POD, images=("dns-controller",)),
     Component("kops-controller", Form.POD, images=("kops-controller",)),
-    Component("kapp-controller", Form.POD, images=("kapp-controller",)),
+    Component("kapp-controller", Form.POD, images=("kapp-controller", "carvel-kapp-controller")),
     Component(
         "vsphere-ccm",
         Form.POD,

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from outroute.audit.rules.inside_call_proxied import bypass_cure, proxied_calls
+from outroute.audit.bypass_cures import with_cures
+from outroute.audit.rules.inside_call_proxied import proxied_calls
 from outroute.audit.rules.rule import VERBS, Rule, and_the_others, the_call
 from outroute.audit.scene import Scene
 from outroute.cluster.findings import Finding
@@ -12,15 +13,15 @@ NAME_THE_CLIENT = f"If it has another client, name that with the annotation `{CL
 
 
 def _check(scene: Scene) -> Iterator[Finding]:
-    groups = list(proxied_calls(scene, are_sure=False))
-    groups += [(caller, [v]) for caller, v in scene.unexplained if v.failing and v.wrong and v.wrong.route != "proxy"]
-    for caller, verdicts in groups:
+    groups = list(with_cures(proxied_calls(scene, are_sure=False), scene.facts))
+    groups += [
+        (caller, [v], f"For those, {v.wrong.reason}.", caller.process.location)
+        for caller, v in scene.unexplained
+        if v.failing and v.wrong and v.wrong.route != "proxy"
+    ]
+    for caller, verdicts, fix, location in groups:
         first, call = verdicts[0], verdicts[0].flow.call
         assert first.wrong is not None
-        if first.wrong.route == "proxy":
-            fix, location = bypass_cure(caller, verdicts, scene.facts)
-        else:
-            fix, location = f"For those, {first.wrong.reason}.", caller.process.location
         message = (
             f"Its HTTP client is unknown. In {', '.join(first.failing)}, {the_call(first)} "
             f"{VERBS[first.wrong.route]}, but {first.flow.expectation.why}.{and_the_others(verdicts)}"

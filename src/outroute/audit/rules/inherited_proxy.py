@@ -13,12 +13,13 @@ _CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager", "kube-scheduler",
 _SOURCES = {
     "systemd": ("from systemd's DefaultEnvironment", "Add `UnsetEnvironment={names}` to its unit."),
     "shell": ("from /etc/environment", "Add `UnsetEnvironment={names}` to its unit."),
-    "kubeadm": ("through kubeadm, which copies the variables exported to it", "Do not export {names} to kubeadm."),
+    "kubeadm": ("from kubeadm's environment", "Run `unset {names}` before kubeadm."),
     "": (
-        "as kubeadm and RKE2 copy it from their own environment",
-        "Remove {names} from it, and unset them before the next `kubeadm init`, `join` or `upgrade`.",
+        "most likely from the shell that ran its installer",
+        "Remove the variables from it, and run `unset {names}` before the next `kubeadm init`, `join` or `upgrade`.",
     ),
 }
+_CLOUD_DIRECTOR = "Leave proxyConfigSpec empty, and write containerd's drop-in with the machines' `files`."
 
 
 def _check(scene: Scene) -> Iterator[Finding]:
@@ -36,8 +37,8 @@ def _check(scene: Scene) -> Iterator[Finding]:
             RULE.slug,
             "error" if failing else "warning",
             caller.component,
-            f"It has inherited the proxy{f' {server}' if server else ''}, {how}, but makes no known outside call.",
-            fix.format(names=" ".join(proxies)),
+            f"It has inherited the proxy{f' {server}' if server else ''} {how}, but makes no known outside call.",
+            _CLOUD_DIRECTOR if setting.syntax == "field" else fix.format(names=" ".join(proxies)),
             failing[0].label if failing else None,
             setting.origin,
             failing[0].symptom or None if failing else "each new inside destination fails until it is listed",

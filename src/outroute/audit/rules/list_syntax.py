@@ -11,13 +11,14 @@ from outroute.audit.scene import Scene
 from outroute.cluster.findings import Severity
 
 _SEPARATORS = {";": "semicolons", ",": "commas", "|": "vertical bars", "\n": "line breaks", " ": "spaces"}
+_COMMENT = re.compile(r"\s+#.*")
 
 
 def _causes(caller: Caller, scene: Scene) -> Iterator[Cause]:
     for bypass in caller.lists:
         if not (fault := _fault(bypass)):
             continue
-        words = loose_words(bypass.text)
+        words = loose_words(_COMMENT.sub("", bypass.text))
         if caller.is_java:
             # A list with commas was made for another client, so its entries need Java's spelling too.
             words = [spelled for word in words for spelled in _for_java(word, caller)]
@@ -39,6 +40,8 @@ def _for_java(word: str, caller: Caller) -> list[str]:
 def _fault(bypass: BypassList) -> tuple[str, Severity] | None:
     if not re.search(rf"[\s;{QUOTES}\[{',' if bypass.separator == '|' else '|'}]", bypass.text):
         return None
+    if _COMMENT.search(bypass.text):
+        return "ends in a comment, which became part of its last entry", "warning"
     for word in bypass.words:
         if len(pieces := loose_words(word)) > 1:
             mark = next((mark for mark in _SEPARATORS if mark in word), " ")

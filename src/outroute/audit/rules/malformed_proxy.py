@@ -9,6 +9,7 @@ from outroute.audit.callers import Caller
 from outroute.audit.corrections import set_to, subject_of
 from outroute.audit.meanings import QUOTES
 from outroute.audit.rules.rule import Cause, Rule
+from outroute.audit.rules.systemd_drops_line import holds_assignments
 from outroute.audit.scene import Scene
 from outroute.audit.site import proxy_server
 from outroute.audit.variables import proxies_in
@@ -23,10 +24,10 @@ _STAND_IN = "http://proxy.invalid:3128"
 def _causes(caller: Caller, scene: Scene) -> Iterator[Cause]:
     for value, names in caller.by_value(list(proxies_in(caller.env))):
         is_host = names[0].endswith(".proxyHost")
-        if not (found := _java_fault(value) if is_host else _fault(value)):
+        setting = caller.settings[names[0]]
+        if not (found := _java_fault(value) if is_host else _fault(value)) or holds_assignments(setting):
             continue
         fault, right, severity, note = found
-        setting = caller.settings[names[0]]
         fix = set_to(caller, names, right) if right else "Write the proxy as `http://HOST:PORT`, or remove the setting."
         if note and setting.syntax in ("unit", "manager"):
             note += " In a unit file, double each percent sign."

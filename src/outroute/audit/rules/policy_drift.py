@@ -66,6 +66,8 @@ def _scoped(caller: Caller, grant: "Grant", scene: Scene) -> Finding | None:
         wanted = {
             name: value for name, value in wanted.items() if name not in ("HTTP_PROXY", "HTTPS_PROXY") or name in actual
         }
+    if process.unit.startswith(DISTRIBUTIONS) and "NO_PROXY" in actual and "no_proxy" not in actual:
+        wanted.pop("no_proxy", None)  # A server merges it into NO_PROXY.
     if caller.routing.relay and process.workload and process.workload.spec.get("hostNetwork"):
         # On the host's network each pod's relay has a port of its own.
         wanted |= {name: value or "" for name, value in actual.items() if name in PROXY_NAMES or name.endswith("Port")}
@@ -92,7 +94,8 @@ def _is_aside(caller: Caller, name: str, wanted: Env) -> bool:
     """Settings that are not the policy's to give."""
     setting = caller.settings.get(name)
     is_passed_on = setting is not None and setting.inherited_from in ("shell", *DISTRIBUTIONS)
-    return name not in wanted and (name.startswith("NODE_") or is_passed_on or setting is None)
+    is_added = setting is not None and setting.written == "" and caller.component in DISTRIBUTIONS
+    return name not in wanted and (name.startswith("NODE_") or is_passed_on or is_added or setting is None)
 
 
 def _without_login(name: str, value: str | None) -> str | None:

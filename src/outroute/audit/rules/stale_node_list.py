@@ -2,16 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from ipaddress import ip_network
 
 from outroute.audit.callers import Caller
 from outroute.audit.corrections import shown, subject_of, with_list
 from outroute.audit.meanings import meant_entries, words_for
 from outroute.audit.rules.rule import Cause, Rule
 from outroute.audit.scene import Scene
+from outroute.audit.site import network_of
 from outroute.cluster.calls.call import auto_word_for
 from outroute.cluster.facts import Facts
-from outroute.routing.destination import Address, Destination, Network, parse_address
+from outroute.routing.destination import Destination, Network, parse_address
 from outroute.routing.entries import Entry, EntrySet, Kind
 
 # So many listed addresses that no node has yet show a range written out for a client that takes none.
@@ -27,7 +27,7 @@ def _causes(caller: Caller, scene: Scene) -> Iterator[Cause]:
         hosts = {node.host for node in listed}
         wider = EntrySet(entry for entry in meant_entries(bypass.text) if entry.host_text not in hosts)
         roomy = _written_out_networks(bypass.words, facts)
-        loose = [node for node in listed if not wider.match(node) and _network_of(node.address) not in roomy]
+        loose = [node for node in listed if not wider.match(node) and network_of(node.address) not in roomy]
         # The control plane's machines are few, and are listed for their own sake.
         if len(loose) < 2 or all(auto_word_for(node, facts) == "controlPlane" for node in loose):
             continue
@@ -49,18 +49,14 @@ def _causes(caller: Caller, scene: Scene) -> Iterator[Cause]:
 
 
 def _written_out_networks(words: Sequence[str], facts: Facts) -> set[Network | None]:
-    spare = Counter(_network_of(parse_address(word)) for word in words if word not in facts.node_hosts())
+    spare = Counter(network_of(parse_address(word)) for word in words if word not in facts.node_hosts())
     return {network for network, count in spare.items() if network and count >= _SPARE_ADDRESSES}
-
-
-def _network_of(address: Address | None) -> Network | None:
-    return ip_network((address, 24 if address.version == 4 else 64), strict=False) if address else None
 
 
 def node_ranges(facts: Facts) -> list[Network]:
     """The nodes' networks, or else the /24s and /64s that their addresses lie in."""
     hosts = (host for node in facts.nodes.values() for kind, host in node.addresses if kind == "InternalIP")
-    guessed = filter(None, map(_network_of, map(parse_address, hosts)))
+    guessed = filter(None, map(network_of, map(parse_address, hosts)))
     return list(facts.node_cidrs) or list(dict.fromkeys(guessed))
 
 

@@ -33,6 +33,7 @@ _EFFECTS = {
 
 def _causes(caller: Caller, scene: Scene) -> Iterator[Cause]:
     process = caller.process
+    yield from _quoted_together(caller)
     by_cause: dict[tuple[str, str], list[Damage]] = {}
     for damage in process.damage:
         cause: str = "export" if damage.syntax == "file" and damage.text.startswith("export") else damage.cause
@@ -61,6 +62,24 @@ def _causes(caller: Caller, scene: Scene) -> Iterator[Cause]:
             mended=as_the_program_gets(lost, process),
             symptom="407 Proxy Authentication Required" if cause == "altered" else "the setting has no effect",
         )
+
+
+def _quoted_together(caller: Caller) -> Iterator[Cause]:
+    for name, setting in caller.settings.items():
+        if holds_assignments(setting):
+            meant = intended_variables(f"{setting.written_name or name}={setting.text}")
+            yield Cause(
+                f"In {path_on_node(caller.process.tree, setting.origin)}, one pair of quotes holds several "
+                f"assignments, so systemd takes them all for the value of {name}.",
+                "Write " + " and ".join(f"`{assignment(n, value, setting)}`" for n, value in meant.items()) + ".",
+                setting.origin,
+                mended=as_the_program_gets(meant, caller.process),
+                is_inherited=bool(setting.inherited_from),
+            )
+
+
+def holds_assignments(setting: Setting) -> bool:
+    return setting.syntax in ("unit", "manager") and " " in setting.text and bool(intended_variables(setting.text))
 
 
 def _is_lost(process: Process, name: str, value: str, damages: list[Damage]) -> bool:

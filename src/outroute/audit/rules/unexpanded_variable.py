@@ -39,7 +39,7 @@ def _causes(caller: Caller, scene: Scene) -> Iterator[Cause]:
                 )
                 yield Cause(message, "Audit the manifests after their variables are substituted.", setting.origin)
                 continue
-            known = (late_values(process, scene.facts) | process.env).get(variable) or ""
+            known = process.env.get(variable) or late_values(process, scene.facts).get(variable) or ""
             known = "" if _REFERENCE.search(known) else known
             why = "kapp-controller fills it in from 0.30 on, and once" if match[4] else _why(setting)
             yield Cause(

@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
+from outroute.audit.bypass_cures import java_list, java_proxy, words_lacking
 from outroute.audit.callers import Caller
-from outroute.audit.corrections import assignment
-from outroute.audit.meanings import meant_entries, words_for
+from outroute.audit.client_guess import BUSYBOX_WGET
+from outroute.audit.corrections import add_to_java, assignment
 from outroute.audit.rules.rule import Cause, Rule
 from outroute.audit.scene import Scene
 from outroute.audit.site import proxy_server
 from outroute.audit.variables import JAVA_LIST, PROXY_NAMES, java_properties, proxies_in, unread_jvm_options
+from outroute.cluster.facts import Facts
 from outroute.cluster.process import Setting
 
 _RIGHT_NAMES = {"httpproxy": "HTTP_PROXY", "httpsproxy": "HTTPS_PROXY", "noproxy": "NO_PROXY"}
@@ -27,7 +29,7 @@ def _causes(caller: Caller, scene: Scene) -> Iterator[Cause]:
         return
     yield from _misspelt(caller)
     if caller.is_java:
-        yield from _for_java(caller)
+        yield from _for_java(caller, scene.facts)
     elif caller.faults:
         yield from _missing(caller)
 
@@ -47,7 +49,7 @@ def _misspelt(caller: Caller) -> Iterator[Cause]:
 
 def _missing(caller: Caller) -> Iterator[Cause]:
     env, who = caller.env, ", ".join(client.id for client in caller.routing.clients)
-    who = f"{who} does" if len(caller.routing.clients) == 1 else "its client does"
+    who = f"the {who} client does" if len(caller.routing.clients) == 1 else "its client does"
     for wanted, stand_ins in _STAND_INS.items():
         given = next((name for name in stand_ins if env.get(name)), None)
         if given is None or env.get(wanted):
@@ -56,12 +58,16 @@ def _missing(caller: Caller) -> Iterator[Cause]:
         if given == wanted.upper():
             message, names = f"Only the upper-case {given} is set, which {who} not read.", [wanted]
         else:
-            scheme = wanted.partition("_")[0]
-            message = f"{given} is set but {wanted.upper()} is not, and {who} not use the one for {scheme} URLs."
+            message = f"{given} is set but {wanted.upper()} is not, and {who} not take the one for the other."
             names = [wanted.upper(), wanted]
         prefix = setting.written_name.removesuffix(given) if setting.written_name.endswith(given) else ""
-        fix = f"Add `{assignment(prefix + names[0], setting.text, setting)}`."
+        same = f", and the same for {prefix}{names[1]}" if names[1:] else ""
+        fix = f"Add `{assignment(prefix + names[0], setting.text, setting)}`{same}."
         yield Cause(message, fix, setting.origin, None, dict.fromkeys(names, value))
+    if BUSYBOX_WGET in caller.routing.clients and env.get("http_proxy"):
+        message = "BusyBox's wget sends everything to http_proxy, and reads no bypass list."
+        fix = "Give that wget the option `-Y off`."
+        yield Cause(message, fix, caller.process.location, None, {"http_proxy": "", "https_proxy": ""})
     given = next(iter(proxies_in(env)), None)
     if given and caller.routing.clients[0].id.startswith("node") and env.get("NODE_USE_ENV_PROXY") != "1":
         message = "Node's own fetch ignores the proxy variables unless NODE_USE_ENV_PROXY is 1."
@@ -69,7 +75,7 @@ def _missing(caller: Caller) -> Iterator[Cause]:
         yield Cause(message, fix, caller.settings[given].origin, None, {"NODE_USE_ENV_PROXY": "1"})
 
 
-def _for_java(caller: Caller) -> Iterator[Cause]:
+def _for_java(caller: Caller, facts: Facts) -> Iterator[Cause]:
     env, process = caller.env, caller.process
     for name in unread_jvm_options(process):
         if properties := {n: s.value for n, s in java_properties(process.settings[name], name) if s.value}:
@@ -81,12 +87,13 @@ def _for_java(caller: Caller) -> Iterator[Cause]:
     for name in [name for name in env if name != JAVA_LIST and re.search(r"(?i)\.non?proxy", name)]:
         if (value := env[name]) and not env.get(JAVA_LIST):
             message = f"Java has no property {name}; {JAVA_LIST} is the list for https too."
+            value = "|".join([value, *words_lacking(caller, {JAVA_LIST: value}, facts)])
             yield Cause(
                 message, f"Write `-D{JAVA_LIST}={value}`.", caller.settings[name].origin, mended={JAVA_LIST: value}
             )
+    if not caller.faults:
+        return
     bypass = next((name for name in ("NO_PROXY", "no_proxy") if env.get(name)), "")
-    known = [destination for verdict in caller.faults for destination in verdict.flow.call.destinations]
-    wanted = {JAVA_LIST: "|".join(words_for(meant_entries(env.get(bypass) or ""), caller.routing.clients, known))}
     if env.get("http.proxyHost") or env.get("https.proxyHost"):
         for scheme, other in (("https", "http"), ("http", "https")):
             if not env.get(f"{scheme}.proxyHost"):
@@ -94,23 +101,17 @@ def _for_java(caller: Caller) -> Iterator[Cause]:
                 message = f"{other}.proxyHost is set but {scheme}.proxyHost is not, and Java needs one for each scheme."
                 yield _add_properties(message, missing, caller.settings[f"{other}.proxyHost"])
         if bypass and not env.get(JAVA_LIST):
-            yield _add_properties(
-                f"Java does not read {bypass}; its list is {JAVA_LIST}.", wanted, caller.settings[bypass]
-            )
+            message = f"Java does not read {bypass}; its list is {JAVA_LIST}."
+            yield _add_properties(message, java_list(caller, env[bypass] or "", {}, facts), caller.settings[bypass])
     elif (given := next((n for n in PROXY_NAMES if env.get(n)), None)) and (server := proxy_server(env[given] or "")):
-        parts = {"Host": server.host, "Port": str(server.port)}
-        wanted = {
-            f"{scheme}.proxy{part}": text for scheme in ("http", "https") for part, text in parts.items()
-        } | wanted
-        yield _add_properties(
-            f"Java does not read {given}; it needs -Dhttps.proxyHost.", wanted, caller.settings[given]
-        )
+        wanted = java_proxy(server) | java_list(caller, env.get(bypass) or "", java_proxy(server), facts)
+        message = f"Java does not read {given}; it needs -Dhttps.proxyHost."
+        yield _add_properties(message, wanted, caller.settings[given])
 
 
 def _add_properties(message: str, properties: dict[str, str], place: Setting) -> Cause:
     properties = {name: value for name, value in properties.items() if value}
-    options = " ".join(f"-D{name}={value}" for name, value in properties.items())
-    return Cause(message, f"Add `{options}` to JAVA_TOOL_OPTIONS.", place.origin, None, properties)
+    return Cause(message, add_to_java(properties), place.origin, None, properties)
 
 
 RULE = Rule(

@@ -12,7 +12,9 @@ from outroute.routing.entries import EntrySet, parse_entry
 SERVICE_HOST = "$(KUBERNETES_SERVICE_HOST)"
 METADATA_ADDRESS = "169.254.169.254"
 # Documentation addresses count as outside, since examples use them for the internet.
-_PRIVATE = EntrySet(map(parse_entry, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "fc00::/7")))
+_PRIVATE = EntrySet(
+    map(parse_entry, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "169.254.0.0/16", "fc00::/7"))
+)
 
 
 class Side(Enum):

@@ -26,7 +26,12 @@ _KUBECONFIGS = {
 }
 CNI_DIRECTORIES = tuple(
     f"{root}{part}"
-    for root in ("/etc/cni/net.d", "/etc/kubernetes/cni/net.d", "/var/lib/rancher/k3s/agent/etc/cni/net.d")
+    for root in (
+        "/etc/cni/net.d",
+        "/etc/kubernetes/cni/net.d",
+        "/var/lib/rancher/k3s/agent/etc/cni/net.d",
+        "/var/snap/microk8s/current/args/cni-network",
+    )
     for part in ("", "/multus.d", "/whereabouts.d")
 )
 _SANDBOX_IMAGE = re.compile(r"""^\s*(?:sandbox_image|sandbox|pause_image)\s*=\s*["']([^"']+)""", re.MULTILINE)
@@ -38,6 +43,8 @@ def learn_from_tree(facts: Facts, tree: Tree, processes: Sequence[Process]) -> N
     kubeconfigs = dict(_KUBECONFIGS)
     for process in processes:
         flags = parse_flags(process.arguments)
+        if process.component == "etcd" and (members := process.env.get("ETCD_INITIAL_CLUSTER")):
+            flags.setdefault("initial-cluster", members)
         if process.component in DISTRIBUTIONS:
             _learn_from_distribution(facts, tree, process, hostname)
         elif not process.workload:
@@ -77,7 +84,7 @@ def _learn_from_distribution(facts: Facts, tree: Tree, process: Process, hostnam
     facts.installer.add(name, process.location)
     facts.components.setdefault(name, process.location)
     facts.components.setdefault("containerd", process.location)
-    options = _distribution_options(tree, process)
+    options = distribution_options(tree, process)
 
     def option(key: str) -> tuple[Any, Location]:
         return options.get(key, (None, process.location))
@@ -94,12 +101,18 @@ def _learn_from_distribution(facts: Facts, tree: Tree, process: Process, hostnam
     for key, path in (("system-default-registry", "/pause"), ("pause-image", "")):
         if isinstance(image := option(key)[0], str):
             facts.registries.add(registry_of(image + path), option(key)[1])
+    stores, origin = option("datastore-endpoint")
+    add_destinations(facts.etcd_servers, [url for url in comma_list(stores) if url.startswith("http")], origin)
+    arguments, origin = option("kube-apiserver-arg")
+    for argument in arguments if isinstance(arguments, list) else filter(None, [arguments]):
+        flag, _, value = str(argument).lstrip("-").partition("=")
+        facts.flags.setdefault("kube-apiserver", {})[flag] = (value or "true", origin)
     add_destinations(facts.control_plane_endpoint, *option("server"))
     add_destinations(facts.api_servers.setdefault(name, Fact()), *option("server"))
     add_own_node(facts, str(option("node-name")[0] or hostname), comma_list(option("node-ip")[0]), option("node-ip")[1])
 
 
-def _distribution_options(tree: Tree, process: Process) -> dict[str, tuple[Any, Location]]:
+def distribution_options(tree: Tree, process: Process) -> dict[str, tuple[Any, Location]]:
     """The configuration file, then its parts, then the command line."""
     main = f"/etc/rancher/{process.component}/config.yaml"
     options = {

@@ -124,9 +124,15 @@ class _Machine:
 
 
 def described_processes(manifests: Sequence[Manifest], store: Store, facts: Facts) -> Iterator[Process]:
-    for manifest in manifests:
-        if manifest.kind in _KINDS and (describe := _READERS.get((manifest.group, manifest.kind))):
-            yield from describe(manifest, store, facts)
+    described = [
+        process
+        for manifest in manifests
+        if manifest.kind in _KINDS and (describe := _READERS.get((manifest.group, manifest.kind)))
+        for process in describe(manifest, store, facts)
+    ]
+    # A VCDCluster sets up containerd on every machine whose own configuration does not.
+    is_set_up = any(process.spec and process.spec.kind == "VCDCluster" for process in described)
+    return (p for p in described if not is_set_up or p.component != "containerd" or p.settings or p.damage)
 
 
 def _extra_variables(section: Any, key: str, origin: Location) -> dict[str, Setting]:

@@ -1,0 +1,133 @@
+"""The entries that a bypass list lacks, and the list with them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from outroute.audit.callers import BypassList, Caller, Verdict
+from outroute.audit.corrections import assignment, with_list
+from outroute.audit.meanings import meant_entries, words_for
+from outroute.audit.site import network_of
+from outroute.audit.variables import JAVA_LIST, Env, proxies_in
+from outroute.cluster.facts import Facts, Rank
+from outroute.location import Location
+from outroute.routing.destination import Destination
+from outroute.routing.entries import Entry, Kind
+
+Group = tuple[Caller, list[Verdict]]
+
+_MOST_ENTRIES = 32  # In one correction.
+_LIST_FIELDS = {"http-proxy": "no-proxy", "https-proxy": "no-proxy", "httpProxy": "noProxy", "httpsProxy": "noProxy"}
+
+
+def entry_for(destination: Destination, facts: Facts) -> Entry:
+    if address := destination.address:
+        for ranges in (facts.service_cidrs, facts.pod_cidrs, facts.node_cidrs):
+            if network := ranges.holding(address):
+                if ranges is facts.pod_cidrs and ranges.rank is Rank.PARTIAL:
+                    # Only each node's share is known, so the whole is guessed.
+                    network = network.supernet(new_prefix=min(network.prefixlen, 16 if network.version == 4 else 56))
+                return Entry.for_network(network)
+    for domain in ("svc", *facts.dns_domain):
+        if destination.host.removesuffix(".").endswith(f".{domain}"):
+            return Entry(Kind.SUBDOMAINS, domain, rooted=destination.host.endswith("."))
+    return Entry.for_host(destination.host)
+
+
+def words_lacking(caller: Caller, changes: Env, facts: Facts) -> list[str]:
+    """What its list also needs once it has these settings, so that a fix breaks no call that works now."""
+    verdicts = map(caller.routing.changed(changes).verdict, caller.calls)
+    return _words(caller, [v for v in verdicts if v.wrong and v.wrong.route == "proxy"], facts)
+
+
+def java_proxy(server: Destination) -> dict[str, str]:
+    parts = {"Host": server.host, "Port": str(server.port)}
+    return {f"{scheme}.proxy{part}": text for scheme in ("http", "https") for part, text in parts.items()}
+
+
+def java_list(caller: Caller, bypass: str, changes: Env, facts: Facts) -> dict[str, str]:
+    """Another client's list in Java's spelling, with all that the program needs once it has these properties."""
+    words = words_for(meant_entries(bypass), caller.routing.clients)
+    words += words_lacking(caller, {**changes, JAVA_LIST: "|".join(words)}, facts)
+    return {JAVA_LIST: "|".join(dict.fromkeys(words))}
+
+
+def with_cures(groups: Sequence[Group], facts: Facts) -> Iterator[tuple[Caller, list[Verdict], str, Location]]:
+    """Each group with its fix and its place. Fixes to one list give the same value, so that none undoes another."""
+    needs = [
+        [word for word in _words(caller, verdicts, facts) if not _is_listed(word, caller)]
+        for caller, verdicts in groups
+    ]
+    by_place: dict[Location, dict[str, None]] = {}
+    for (caller, _), words in zip(groups, needs, strict=True):
+        by_place.setdefault(_place(caller), {}).update(dict.fromkeys(words))
+    for (caller, verdicts), words in zip(groups, needs, strict=True):
+        place = _place(caller)
+        every = list(dict.fromkeys([*islice(by_place[place], _MOST_ENTRIES), *words]))
+        repository = verdicts[0].flow.call.origin if caller.component == "dnf" else None
+        yield caller, verdicts, _fix(caller, verdicts, words, every, facts), repository or place
+
+
+def _is_listed(word: str, caller: Caller) -> bool:
+    return bool(caller.lists) and all(word in bypass.words for bypass in caller.lists)
+
+
+def _words(caller: Caller, verdicts: Sequence[Verdict], facts: Facts) -> list[str]:
+    known = [d for verdict in verdicts if not verdict.flow.call.is_example for d in verdict.flow.call.destinations]
+    entries = dict.fromkeys(entry_for(verdict.flow.call.destinations[0], facts) for verdict in verdicts)
+    if _are_several_nodes(verdicts, facts):
+        # Listed one by one, they would go stale.
+        networks = dict.fromkeys(network_of(destination.address) for destination in known)
+        entries = dict.fromkeys(Entry.for_network(network) for network in networks if network)
+    return words_for(list(islice(entries, _MOST_ENTRIES)), caller.routing.clients, known)
+
+
+def _are_several_nodes(verdicts: Sequence[Verdict], facts: Facts) -> bool:
+    """Whether these go to the addresses of nodes whose network the sources do not show."""
+    calls = (verdict.flow.call for verdict in verdicts)
+    return len(verdicts) > 1 and all(
+        call.needs == "nodes" and entry_for(call.destinations[0], facts).kind is Kind.ADDRESS for call in calls
+    )
+
+
+def _written_lists(caller: Caller) -> list[BypassList]:
+    return [bypass for bypass in caller.lists if bypass.setting.text or bypass.setting.written_name]
+
+
+def _place(caller: Caller) -> Location:
+    """Where its list stands, or ought to."""
+    settings = [bypass.setting for bypass in _written_lists(caller)]
+    settings += [caller.settings[name] for name in proxies_in(caller.env) if name in caller.settings]
+    return settings[0].origin if settings else caller.process.location
+
+
+def _fix(caller: Caller, verdicts: Sequence[Verdict], words: list[str], every: list[str], facts: Facts) -> str:
+    first = verdicts[0].flow.call.destinations[0]
+    if caller.routing.relay:
+        entry = entry_for(first, facts)
+        return f"Add `{entry}` to the policy's noProxy, or narrow its `only`, and write the relay's again."
+    if caller.component == "apt":
+        return f'Add `Acquire::{first.scheme}::Proxy::{first.host} "DIRECT";`.'
+    if caller.component == "dnf":
+        return "Add `proxy=_none_` to that repository."
+    proxy_name = next(iter(proxies_in(caller.env)), None)
+    if not words or proxy_name is None:
+        return "No entry can say this to its client; point it at the relay, which matches exactly."
+    added = "Add " + ", ".join(f"`{word}`" for word in words[:4]) + " and more" * (len(words) > 4)
+    added += ", if that is the nodes' network" * _are_several_nodes(verdicts, facts)
+    if verdicts[0].flow.call.needs == "pods" and facts.pod_cidrs.rank is Rank.PARTIAL:
+        added += ", if that is the pods' range"
+    added += ", beside the other entries that the list lacks." if len(every) > len(words) else "."
+    if written := _written_lists(caller):
+        fixes = dict.fromkeys(with_list(caller, bypass, [*bypass.words, *every]) for bypass in written)
+        return " ".join([added, *fixes])
+    return f"{added} Write `{_new_list(caller, proxy_name, every)}`."
+
+
+def _new_list(caller: Caller, proxy_name: str, words: list[str]) -> str:
+    """A list beside the proxy's setting, and in its style."""
+    proxy = caller.settings[proxy_name]
+    if caller.is_java:
+        return assignment(JAVA_LIST, "|".join(words), proxy)
+    prefix = proxy.written_name.removesuffix(proxy_name) if proxy.written_name.endswith(proxy_name) else ""
+    name = prefix + ("no_proxy" if proxy_name.islower() else "NO_PROXY")
+    return assignment(_LIST_FIELDS.get(proxy.written_name, name), ",".join(words), proxy)

@@ -1,0 +1,103 @@
+"""Fixes work as they are printed, and sound settings draw no word."""
+
+import re
+
+import pytest
+
+from tests.audit.clusters import (
+    LIST,
+    Cluster,
+    audit,
+    containerd,
+    deployment,
+    environment_lines,
+    kubernetes,
+    node_object,
+    static_pod,
+    variables,
+)
+from tests.audit.faults import NO_SERVICES, cloud_director, cluster_api, pod
+from tests.support import PROXY, findings, routes
+
+FEED = {"FEED": "https://api.github.com"}
+
+
+def test_fixes_to_one_list_agree_and_cure_every_call(work):
+    def api_server(bypass):
+        return Cluster([static_pod("kube-apiserver", {"HTTPS_PROXY": PROXY, "NO_PROXY": bypass})])
+
+    broken = [f for f in audit(work, api_server("localhost"))["findings"] if f["rule"] == "inside-call-proxied"]
+
+    (value,) = {re.search(r'NO_PROXY: "(.*)"', finding["fix"])[1] for finding in broken}
+    assert len(broken) == 4
+    assert [finding["rule"] for finding in audit(work, api_server(value))["findings"]] == ["inherited-proxy"]
+
+
+def test_a_proxy_that_a_fix_gives_comes_with_the_entries_that_the_program_needs(work):
+    def cluster(env):
+        return Cluster([deployment(FEED | env)], [containerd(*environment_lines(variables(NO_SERVICES)))])
+
+    (finding,) = audit(work, cluster({}))["findings"]
+
+    assert audit(work, cluster(dict(re.findall(r"`(\w+)=(.*?)`", finding["fix"]))))["findings"] == []
+
+
+def test_javas_options_in_a_fix_keep_the_api_direct(work):
+    env = FEED | variables(LIST.replace("10.96.0.1,", ""))
+    (finding,) = audit(work, pod(env, "eclipse-temurin:17"))["findings"]
+
+    options = {"JAVA_TOOL_OPTIONS": re.search(r"`(.*)`", finding["fix"])[1]}
+    assert audit(work, pod(env | options, "eclipse-temurin:17"))["findings"] == []
+
+
+def test_the_nodes_shares_of_the_pod_range_give_one_finding(work):
+    nodes = [node_object(number, podCIDR=f"10.244.{number}.0/24") for number in range(1, 9)]
+    server = static_pod("kube-apiserver", variables(LIST.replace("10.244.0.0/16,", "")))
+
+    report = audit(work, Cluster([*nodes, server], has_basics=False))
+
+    (finding,) = (f for f in report["findings"] if f["rule"] == "inside-call-proxied")
+    assert "`10.244.0.0/16`" in finding["fix"]
+
+
+@pytest.mark.parametrize(
+    ("provider", "image", "severities"),
+    [
+        ("hcloud", "hcloud-csi-driver:v2.4.0", ["error"]),
+        ("openstack", "cinder-csi-plugin:v1.27.1", ["error"]),
+        ("openstack", "cinder-csi-plugin:v1.28.0", ["warning"]),
+        ("vsphere", "csi-vsphere/driver:v3.3.0", []),
+    ],
+)
+def test_a_csi_node_plugin_asks_metadata_where_there_is_any(work, provider, image, severities):
+    plugin = deployment(variables(), f"registry.k8s.io/{image}", kind="DaemonSet")
+    report = audit(work, Cluster([node_object(14, providerID=f"{provider}://1"), plugin]))
+    assert [finding["severity"] for finding in report["findings"]] == severities
+
+
+@pytest.mark.parametrize(
+    ("command", "route"),
+    [
+        ("mkdir /x; until curl -o /x/a https://github.com; do sleep 1; done", None),
+        ("curl -o /x/a https://github.com; /x/a", "proxy"),
+    ],
+)
+def test_a_script_that_only_downloads_is_not_presumed_to_call_the_api(work, command, route):
+    report = audit(work, pod(variables(NO_SERVICES), "tools:1", command=["sh", "-c", command]))
+    assert routes(report, "shop/app").get("10.96.0.1:443") == route
+    assert findings(report) == []
+
+
+@pytest.mark.parametrize("name", ["BASE_URL", "VAULT_API_ADDR", "OIDC_AUTHORIZE_URL", "KC_HOSTNAME_URL"])
+def test_an_address_for_others_to_call_is_no_error(work, name):
+    assert findings(audit(work, pod(variables() | {name: "https://10.30.0.5"}))) == []
+
+
+def test_cloud_director_gives_the_machines_runtime_its_proxy(work):
+    plane = cluster_api([]).objects[0]
+    plane["spec"]["kubeadmConfigSpec"] = {}
+    workers = kubernetes("KubeadmConfigTemplate", "md", api="bootstrap.cluster.x-k8s.io/v1beta1", spec={})
+
+    report = audit(work, Cluster([*cloud_director(LIST).objects, plane, workers]))
+
+    assert {flow["route"] for flow in report["flows"] if flow["component"] == "containerd"} == {"proxy"}
