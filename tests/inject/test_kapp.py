@@ -99,3 +99,8 @@ def test_with_only_the_pod_gets_the_sidecar_and_no_variables(work):
     assert pod_spec(deployment)["initContainers"][0]["name"] == "outroute-relay"
     assert "env" not in pod_spec(deployment)["containers"][0]
     assert entries(secret)["httpsProxy"] == "http://127.0.0.1:3999"
+
+
+def test_the_configuration_alone_matches_the_scope(work):
+    policy = work.policy("kapp-controller", noProxy=NO_PROXY, cluster=FACTS)
+    assert "matches nothing" not in injected(work, policy, text_of(config("Secret"))).stderr

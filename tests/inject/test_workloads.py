@@ -19,6 +19,7 @@ from tests.inject.streams import (
     make_ca,
     objects_in,
     pod_policy,
+    pod_scope,
     pod_spec,
     text_of,
     workload,
@@ -281,6 +282,34 @@ def test_host_network_pods_get_the_different_ports_that_the_plan_judged(work, st
     assert len({env["HTTPS_PROXY"] for env in written.values()}) == len(names)
     plan = work.json("plan", policy, "-f", work.write("in.yaml", text))
     assert written == {name: item["env"] for name, item in plan["components"].items()}
+
+
+def test_namesakes_get_ports_and_verdicts_of_their_own(work):
+    text = text_of(workload("Deployment", hostNetwork=True), workload("DaemonSet", hostNetwork=True))
+    pods = objects_in(injected(work, pod_policy(work, ONLY), text).stdout)[:2]
+    assert len({env_of(pod_spec(pod)["containers"][0])["HTTPS_PROXY"] for pod in pods}) == 2
+
+    job = workload("Job")
+    job["spec"]["template"]["metadata"]["labels"] = {"app": "batch"}
+    batch = {"name": "batch", "workloads": {"selector": {"matchLabels": {"app": "batch"}}}}
+    policy = work.policy(cluster=FACTS, scopes=[batch, pod_scope(noProxy=["auto:kubernetesAPI"])])
+    result = work.run("inject", policy, input=text_of(workload(), job))
+    assert (result.exit_code, "error ci/web (Job)" in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "own", [{"env": {"KUBERNETES_SERVICE_HOST": "api.corp.example"}}, {"envFrom": [{"configMapRef": {"name": "api"}}]}]
+)
+def test_a_pod_that_is_told_of_another_api_address_bypasses_that_one(work, own):
+    policy = pod_policy(work, GO, cluster=FACTS)
+    plain, told = (
+        objects_in(injected(work, policy, text_of(workload("Pod", containers=[container(**more)]))).stdout)[0]
+        for more in ({}, own)
+    )
+    assert env_of(plain["spec"]["containers"][0])["NO_PROXY"] == f"10.96.0.1,{API_NAMES}"
+    assert env_of(told["spec"]["containers"][0])["NO_PROXY"] == f"10.96.0.1,{API_NAMES},{API}"
+    # The operator must not take such a pod for stale.
+    assert plain["metadata"]["annotations"] == told["metadata"]["annotations"]
 
 
 def test_an_old_cluster_and_a_windows_pod_get_no_sidecar(work):

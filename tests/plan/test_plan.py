@@ -193,3 +193,20 @@ def test_the_table_fits_80_columns(work, monkeypatch):
     table = shown[shown.index("COMPONENT") :].splitlines()
     assert max(map(len, table)) <= 80
     assert table[2].split() == ["containerd", "registry.k8s.io:443", "image", "pulls", "proxy"]
+
+
+def test_the_first_node_alone_is_no_list_of_the_nodes(work):
+    init = {"apiVersion": "kubeadm.k8s.io/v1beta4", "kind": "InitConfiguration"}
+    source = work.write("kubeadm.yaml", init | {"localAPIEndpoint": {"advertiseAddress": "10.20.0.5"}}, kubeadm())
+
+    def rules(component, **spec):
+        report = work.json("plan", work.policy(component, noProxy=["auto:cluster"], **spec), "-f", source)
+        return [finding["rule"] for finding in findings(report, "warning")]
+
+    assert rules("kube-apiserver") == ["stale-node-list"]
+    assert rules("kube-apiserver", cluster={"nodeCIDRs": ["10.20.0.0/24"]}) == rules("containerd") == []
+
+
+def test_exec_asks_for_one_member_of_a_group(work):
+    result = work.run("exec", work.policy("control-plane"), "--component", "control-plane", "--", "true")
+    assert (result.exit_code, "name one of kube-apiserver" in result.stderr) == (2, True)

@@ -1,4 +1,4 @@
-"""render for cloud-init, Butane, Talos and OpenShift."""
+"""render for kubeadm, cloud-init, Butane, Talos and OpenShift."""
 
 import hashlib
 import json
@@ -170,6 +170,68 @@ def test_talos_says_whom_else_it_reaches(work):
     }
 
 
+def test_talos_names_the_fact_without_which_widening_would_break_etcd(work):
+    bare = said(run_render(work, "talos", work.policy("containerd")))
+    assert "etcd peers" in bare and "spec.cluster.nodeCIDRs" in bare
+    assert "etcd peers" not in said(run_render(work, "talos", work.policy("containerd", cluster=FACTS)))
+
+
+def test_ignitions_proxy_and_its_password_go_with_the_scope(work):
+    policy = work.policy("bootstrap", credentials={"file": "proxy-login"})
+    first = rendered(work, "butane", policy, "config.bu", "--embed-credentials")
+    assert "alice" in yaml.safe_load(first)["ignition"]["proxy"]["https_proxy"]
+    second = rendered(work, "butane", work.policy("containerd"), "config.bu", "--into", work.write("theirs", first))
+    assert "ignition" not in yaml.safe_load(second)
+
+
+def test_the_users_cas_under_the_older_name_stay_trusted(work):
+    theirs = work.write("theirs", "#cloud-config\nca-certs:\n  trusted: [theirs]\n")
+    text = rendered(work, "cloud-init", work.policy("containerd", **CA), "user-data.yaml", "--into", theirs)
+    config = yaml.safe_load(text)
+    assert "ca_certs" not in config
+    own, ours = config["ca-certs"]["trusted"]
+    assert own == "theirs" and "BEGIN CERTIFICATE" in ours
+
+
+@pytest.mark.parametrize(("target", "name"), [("cloud-init", "user-data.yaml"), ("butane", "config.bu")])
+def test_static_pods_get_the_ca_through_their_node(work, target, name):
+    assert "BEGIN CERTIFICATE" in rendered(work, target, work.policy("kube-apiserver", **INSIDE, **CA), name)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "mended", "text"),
+    [
+        ("#cloud-config\npackages: [git]\n", "#cloud-config\npackages: []\n", "Add `apt` or `dnf`"),
+        (
+            "#cloud-config\nbootcmd: [[curl, 'https://get.example']]\n",
+            "#cloud-config\nruncmd: [[curl, 'https://get.example']]\n",
+            "Move them to `runcmd`",
+        ),
+        (
+            "#!/bin/sh\ncurl https://get.example\n",
+            "#!/bin/sh\n/etc/outroute/with-proxy curl https://get.example\n",
+            "a shell of its own",
+        ),
+    ],
+)
+def test_downloads_of_the_users_that_get_no_proxy_are_reported(work, theirs, mended, text):
+    policy = work.policy("bootstrap", **INSIDE)
+    assert text in said(run_render(work, "cloud-init", policy, "--into", work.write("theirs", theirs)))
+    assert text not in said(run_render(work, "cloud-init", policy, "--into", work.write("theirs", mended)))
+
+
+@pytest.mark.parametrize(("target", "other"), [("cloud-init", "etcd"), ("butane", "etcd"), ("kubeadm", "containerd")])
+def test_a_target_names_what_it_does_not_reach(work, target, other):
+    assert f"Not reached by this target: {other}." in said(run_render(work, target, work.policy(other, **INSIDE)))
+
+
+def test_an_error_outside_every_scope_is_shown_and_stops_nothing(work):
+    policy = work.policy("apt", cluster={"directEgress": "none"})
+    result = run_render(work, "cloud-init", policy, "-f", work.write("cluster.yaml", *cluster_api()))
+    assert result.exit_code == 0
+    assert "warning containerd [outside-call-direct]" in said(result)
+
+
 def test_openshift_needs_no_facts_and_keeps_to_its_syntax(work):
     policy = work.policy("crio", "kubelet", "control-plane", noProxy=["auto:cluster", "*.corp.example"], **CA)
     bundle, proxy = yaml.safe_load_all(rendered(work, "openshift", policy, "proxy.yaml"))
@@ -227,3 +289,12 @@ def test_a_hostile_value_is_refused_or_reaches_no_target(work, field):
             outputs += files_in(out).values()
         assert {result.exit_code for result in results} == {0}
         assert not any(re.search("pwn", output, re.IGNORECASE) for output in outputs), text
+
+
+def test_kubeadm_says_whose_own_variables_it_takes_out(work):
+    own = [{"name": "HTTPS_PROXY", "value": PROXY}, {"name": "TZ", "value": "UTC"}]
+    given = {"apiVersion": "kubeadm.k8s.io/v1beta4", "kind": "ClusterConfiguration", "scheduler": {"extraEnvs": own}}
+    result = run_render(work, "kubeadm", work.policy("containerd"), "-f", work.write("kubeadm.yaml", given))
+    assert "kube-scheduler is in no scope" in result.stderr
+    written = next(yaml.safe_load_all((work.folder / "out/kubeadm-config.yaml").read_text()))
+    assert written["scheduler"] == {"extraEnvs": own[1:]}

@@ -165,10 +165,37 @@ def test_strict_accepts_an_endpoint_that_is_bound_at_first_boot(work):
 
 
 def test_vcds_setting_is_replaced_only_if_something_takes_its_place(work):
-    assert set(injected(work, work.policy("containerd"), EXAMPLE)[1]["spec"]["proxyConfigSpec"].values()) == {""}
+    assert "proxyConfigSpec" not in injected(work, work.policy("containerd"), EXAMPLE)[1]["spec"]
     kept = run_inject(work, work.policy("apt"), EXAMPLE)
     assert list(yaml.safe_load_all(kept.stdout))[1]["spec"]["proxyConfigSpec"]["httpsProxy"] == PROXY
     assert "Add `containerd` to a scope" in kept.stderr
+
+
+def test_vcds_own_entries_that_the_policy_lacks_are_named(work):
+    objects = list(yaml.safe_load_all(EXAMPLE))
+    objects[1]["spec"]["proxyConfigSpec"]["noProxy"] = "git.corp.example, registry.lab.example"
+    stderr = run_inject(work, work.policy("containerd", noProxy=[".corp.example"]), objects).stderr
+    assert "need: registry.lab.example." in stderr
+
+
+@pytest.mark.parametrize("format", ["cloud-config", "ignition"])
+def test_a_shared_file_that_the_user_writes_too_keeps_its_one_entry(work, format):
+    """Cluster API's webhook refuses two entries with one path, which no schema shows."""
+    objects = cluster_api(format=format, files=[{"path": "/etc/environment", "content": "LANG=C"}])
+    edited = injected(work, work.policy("shell", **INSIDE), objects)
+    for config in bootstrap_configs(edited):
+        (entry,) = (entry for entry in config["files"] if entry["path"] == "/etc/environment")
+        assert entry["content"].startswith("LANG=C\n") and PROXY in entry["content"] and "append" not in entry
+    assert injected(work, work.policy("coredns", **INSIDE), edited) == objects
+
+    hidden = [{"path": "/etc/environment", "contentFrom": {"secret": {"name": "theirs", "key": "env"}}}]
+    refused = run_inject(work, work.policy("shell", **INSIDE), cluster_api(format=format, files=hidden))
+    assert (refused.exit_code, "one entry for /etc/environment" in refused.stderr) == (1, True)
+
+
+def test_a_runtime_that_the_image_lacks_is_not_started_and_ends_no_boot(work):
+    _, workers = bootstrap_configs(injected(work, work.policy("containerd", "crio"), cluster_api()))
+    assert "systemctl try-restart containerd crio || true" in workers["preKubeadmCommands"]
 
 
 def test_under_ignition_nothing_is_written_to_the_read_only_usr(work):

@@ -7,7 +7,7 @@ from outroute.cluster.discovery.kops import egress_environment
 from outroute.cluster.manifest import Manifest
 from outroute.location import Location
 from tests.provisioners import CERTIFICATE, KOPS_WIDE, injected, kops, run_inject, variables
-from tests.support import PROXY, routes
+from tests.support import PROXY, findings, routes
 
 INSIDE = {"httpProxy": PROXY, "noProxy": ["auto:cluster"]}
 THEIRS = {"httpProxy": {"host": "old.corp.example"}, "excludes": "theirs.example.com,100.64.0.10"}
@@ -144,3 +144,22 @@ def test_v1alpha3_keeps_it_under_networking(work):
     (edited,) = injected(work, work.policy(*KOPS_WIDE, **INSIDE), [cluster])
     assert "egressProxy" in edited["spec"]["networking"]
     assert "egressProxy" not in edited["spec"]
+
+
+def test_plan_judges_the_generated_add_ons_and_not_what_egress_proxy_reaches(work):
+    policy = work.policy("bootstrap", **INSIDE, cluster={"directEgress": "none"})
+    report = work.json("plan", policy, "-f", work.write("kops.yaml", *kops()))
+    assert {finding["component"] for finding in findings(report)} == {"aws-ccm", "aws-csi"}
+    result = run_inject(work, policy, kops())
+    assert result.exit_code == 0
+    assert result.stderr.count("warning aws-ccm") == 1
+
+
+def test_an_egress_proxy_that_no_scope_takes_over_is_reported(work):
+    stderr = run_inject(work, work.policy("cloud-provider", **INSIDE), kops(egressProxy=THEIRS)).stderr
+    assert "egressProxy stays" in stderr
+    assert "containerd" not in stderr
+
+
+def test_kops_controllers_match_a_cluster(work):
+    assert "matches nothing" not in run_inject(work, work.policy("dns-controller", **INSIDE), kops()).stderr

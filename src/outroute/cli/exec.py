@@ -12,7 +12,7 @@ from outroute.errors import InputError, suggest
 from outroute.plan.command import command_environment, command_grant, command_refusals
 from outroute.plan.model import Plan
 from outroute.plan.planner import CLOUD_GROUP, Planner
-from outroute.policy.vocabulary import ALIASES, COMPONENT_NAMES
+from outroute.policy.vocabulary import ALIASES, COMPONENT_NAMES, GROUPS
 from outroute.sources.inventory import Sources, read_inventory
 
 
@@ -52,6 +52,8 @@ def _checked_name(name: str, plan: Plan) -> str:
     known = dict.fromkeys(
         (*COMPONENT_NAMES, CLOUD_GROUP, *plan.grants, *(w.name for w in plan.planner.inventory.workloads))
     )
+    if name not in known and name in GROUPS:
+        raise InputError(f"`{name}` is a group; name one of {', '.join(GROUPS[name])}")
     if name not in known:
         raise InputError(f"unknown component `{name}`: {suggest(name, known)}")
     return name

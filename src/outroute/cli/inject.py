@@ -106,12 +106,12 @@ def run_inject(policy_file: PolicyFile, text: str, sources: Sources, choices: Ch
     options = PodOptions(choices.image, choices.replace)
     result = inject(stream.manifests, plan, materials, options, support_apart=bool(choices.support_out))
 
-    complaints = strict_complaints(plan, sources, bound_at_first_boot(stream.manifests)) if choices.strict else []
-    complaints += ["standard input holds no object"] * (choices.strict and not stream.manifests)
+    complaints = []
     if choices.strict:
+        complaints += strict_complaints(plan, sources, bound_at_first_boot(stream.manifests))
+        complaints += [] if stream.manifests else ["standard input holds no object"]
         complaints += [f"{f.component} names no namespace" for f in result.findings if f.rule == NAMESPACE_RULE]
-    warnings = [finding for finding in plan.findings if finding.severity == "warning"]
-    stop_if_refused([*result.findings, *warnings], force=choices.force, complaints=complaints)
+    stop_if_refused([*result.findings, *plan.warnings(result.findings)], force=choices.force, complaints=complaints)
     edited, rewritten = stream.edited(result.changes, result.added)
     notes = [*result.notes, *_write_files(result, choices)]
     notes += [f"The document at {place.place} could not keep its layout and comments." for place in rewritten]

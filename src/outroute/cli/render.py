@@ -62,9 +62,8 @@ def command(
         variant=variant or Materials.variant,
     )
     output = TARGETS[target](plan, materials)
-    warnings = [finding for finding in plan.findings if finding.severity == "warning"]
     complaints = strict_complaints(plan, sources, output.bound_later) if strict else []
-    stop_if_refused([*output.findings, *warnings], force=force, complaints=complaints)
+    stop_if_refused([*output.findings, *plan.warnings(output.findings)], force=force, complaints=complaints)
     removed = write_folder(out, output.files)
 
     for file in output.files:

@@ -39,6 +39,8 @@ class Resolved:
 class EntryList:
     resolved: tuple[Resolved, ...] = ()
     pending: tuple[str, ...] = ()  # The `auto:` words whose facts are unknown.
+    # All its `auto:` words. An entry remembers only the first word that gave it.
+    asked: frozenset[str] = frozenset()
 
     @property
     def entries(self) -> list[Entry]:
@@ -52,6 +54,7 @@ def settling_field(word: str) -> str:
 def resolve_entries(written: Iterable[tuple[str, Location]], facts: Facts) -> EntryList:
     resolved: dict[Entry, Resolved] = {}
     pending: dict[str, None] = {}
+    words: set[str] = set()
     for text, origin in written:
         if not text.startswith(AUTO_PREFIX):
             entry = parse_entry(text)
@@ -59,12 +62,13 @@ def resolve_entries(written: Iterable[tuple[str, Location]], facts: Facts) -> En
             continue
         asked = text.removeprefix(AUTO_PREFIX)
         for word in CLUSTER_WORDS if asked == "cluster" else (asked,):
+            words.add(word)
             for found in _RESOLVERS[word](facts):
                 if found is None:
                     pending[word] = None
                 else:
                     resolved.setdefault(found[0], Resolved(*found, word))
-    return EntryList(tuple(resolved.values()), tuple(pending))
+    return EntryList(tuple(resolved.values()), tuple(pending), frozenset(words))
 
 
 def _ranges(fact: Fact[Network]) -> Found:

@@ -1,9 +1,12 @@
 """Put a plan together."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from outroute.cluster.calls import IN_TREE_HOSTS, in_tree_cloud
 from outroute.cluster.components import Form
+from outroute.cluster.discovery.kops import EGRESS_COMPONENTS
+from outroute.cluster.effective.kapp import CONFIG_NAME
 from outroute.cluster.findings import Finding, worst_first
 from outroute.cluster.misroutes import misroute_findings
 from outroute.plan.bystanders import bystander_findings, guarded_units
@@ -14,22 +17,20 @@ from outroute.plan.gaps import gap_findings
 from outroute.plan.grants import Grant
 from outroute.plan.model import Pending, Plan
 from outroute.plan.planner import CLOUD_GROUP, Planner
+from outroute.plan.pod_relays import workload_key
 from outroute.plan.relay_checks import cloud_api_findings, relay_reach_findings
 from outroute.plan.scopes import ResolvedScope
 from outroute.policy.vocabulary import ALIASES, GROUPS
 
 
 def build_plan(planner: Planner) -> Plan:
-    seen: dict[str, Grant] = {}
-    for workload in planner.inventory.workloads:
-        if workload.name not in seen and (grant := planner.grant_workload(workload)):
-            seen[workload.name] = grant
+    seen = _workload_grants(planner)
     grants: dict[str, Grant] = {}
     findings: list[Finding] = []
     for scope in planner.scopes:
-        own = _grants_of(planner, scope, [grant for grant in seen.values() if grant.scope is scope], set(grants))
+        own = _grants_of(planner, scope, [grant for grant in seen if grant.scope is scope], set(grants))
         grants |= own
-        findings += scope_findings(scope, next(iter(own), scope.name), planner.facts)
+        findings += scope_findings(scope, own, planner.facts)
         findings += cloud_api_findings(scope, next(iter(own), scope.name), planner.facts)
         findings += _matches_nothing(planner, scope, own)
     flows = list(plan_flows(planner, grants))
@@ -47,6 +48,22 @@ def build_plan(planner: Planner) -> Plan:
         for word in scope.pending
     ]
     return Plan(planner, grants, guarded_units(planner, grants), flows, worst_first(findings), pending)
+
+
+def _workload_grants(planner: Planner) -> list[Grant]:
+    """One for each name. A namesake that gets other settings is judged too, with its kind after the name."""
+    grants: dict[str, Grant] = {}
+    keys = set()
+    for workload in planner.inventory.workloads:
+        key = workload_key(workload)
+        if key in keys or not (grant := planner.grant_workload(workload)):
+            continue
+        keys.add(key)
+        first = grants.setdefault(workload.name, grant)
+        if (first.scope, first.client, first.form) != (grant.scope, grant.client, grant.form):
+            name = f"{workload.name} ({workload.manifest.kind})"
+            grants.setdefault(name, replace(grant, component=name))
+    return list(grants.values())
 
 
 def _grants_of(planner: Planner, scope: ResolvedScope, seen: list[Grant], taken: set[str]) -> dict[str, Grant]:
@@ -77,11 +94,19 @@ def _members(planner: Planner, scope: ResolvedScope, in_sources: set[str]) -> It
         yield from in_tree if in_tree or in_sources.intersection(GROUPS[member]) else [member]
 
 
+def _is_shown(planner: Planner, name: str) -> bool:
+    """Whether the sources show a component, or the object that configures it."""
+    facts = planner.facts
+    if name == "kapp-controller" and any(manifest.name == CONFIG_NAME for manifest in planner.inventory.manifests):
+        return True
+    if name in EGRESS_COMPONENTS and "kops" in facts.installer:
+        return True
+    return any(member in facts.components for member in GROUPS.get(name, (name,)))
+
+
 def _matches_nothing(planner: Planner, scope: ResolvedScope, grants: dict[str, Grant]) -> Iterator[Finding]:
     inventory = planner.inventory
-    if inventory.is_empty or any(g.workload or name in planner.facts.components for name, g in grants.items()):
-        return
-    if CLOUD_GROUP in grants and any(name in planner.facts.components for name in GROUPS[CLOUD_GROUP]):
+    if inventory.is_empty or any(grant.workload or _is_shown(planner, name) for name, grant in grants.items()):
         return
     # Manifests and kubeadm's configuration say nothing of a node's own programs.
     if not inventory.trees and any(grant.form not in (Form.POD, Form.STATIC_POD) for grant in grants.values()):

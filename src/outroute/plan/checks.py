@@ -73,8 +73,9 @@ def _size(grant: Grant) -> Iterator[Finding]:
             return
 
 
-def scope_findings(scope: ResolvedScope, component: str, facts: Facts) -> Iterator[Finding]:
+def scope_findings(scope: ResolvedScope, grants: Mapping[str, Grant], facts: Facts) -> Iterator[Finding]:
     """About a scope's entries. They are reported on its first component."""
+    component = next(iter(grants), scope.name)
     for item in (*scope.bypass.resolved, *(scope.only.resolved if scope.only else ())):
         if item.entry.note:
             fix = f"Write `{item.entry}`."
@@ -82,7 +83,9 @@ def scope_findings(scope: ResolvedScope, component: str, facts: Facts) -> Iterat
     if scope.only is not None:
         yield from _only_catches_cluster(scope, component, facts)
         return
-    words = {item.word for item in scope.bypass.resolved}
+    # The one known node may be listed as the control plane already, and its successors are still missing.
+    needed = {call.needs for grant in grants.values() for call in grant.calls if not call.is_optional}
+    words = {item.word for item in scope.bypass.resolved} | (needed & scope.bypass.asked) - set(scope.pending)
     for word, is_partial in (("nodes", not facts.node_cidrs), ("pods", facts.pod_cidrs.rank is Rank.PARTIAL)):
         if word in words and is_partial:
             message = f"auto:{word} lists only what the known nodes have, so it goes stale when a node joins."

@@ -30,8 +30,7 @@ def _keep_direct(flow: Flow, grant: Grant) -> str:
     call, scope = flow.call, grant.scope
     if scope.only is not None:
         return f"Narrow `{flow.decision.entry}` in the `only` of scope `{scope.name}`."
-    asked = {item.word for item in scope.bypass.resolved}
-    if call.side is Side.CLUSTER and call.needs and call.needs not in asked:
+    if call.side is Side.CLUSTER and call.needs and call.needs not in scope.bypass.asked:
         return f"Add `auto:{call.needs}` to noProxy, or `auto:cluster` for all in-cluster calls."
     host = call.destinations[0].host if len(call.destinations) == 1 else call.label
     return f"Add `{host}` to noProxy."

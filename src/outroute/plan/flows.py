@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from outroute.cluster.calls import component_calls
 from outroute.cluster.calls.call import Side
 from outroute.cluster.components import COMPONENTS, DISTRIBUTIONS, Form
+from outroute.cluster.discovery.kops import EGRESS_COMPONENTS, egress_environment
 from outroute.cluster.effective.distributions import server_bypass
 from outroute.cluster.facts import Facts
 from outroute.cluster.judge import Decide, Flow, decider, judge, through_relay
@@ -51,9 +52,16 @@ def _unscoped_flows(planner: Planner, grants: Mapping[str, Grant], judged: set[s
     facts, spec = planner.facts, planner.policy.spec
     bypass = resolve_entries(written_entries(spec.no_proxy, planner.location), facts)
     expectations = expectations_of(spec, bypass)
-    catalog_names = {name: name for name in facts.components if not COMPONENTS[name].cloud}
-    catalog_names |= {w.name: w.component.name for w in planner.inventory.workloads if w.component}
+    of_workloads = {w.name: w.component.name for w in planner.inventory.workloads if w.component}
+    # A cloud's controller goes by its workload's name. One that kops has yet to generate has none.
+    catalog_names = {
+        name: name
+        for name in facts.components
+        if not (COMPONENTS[name].cloud and (name in of_workloads.values() or planner.scope_of(name)))
+    }
+    catalog_names |= of_workloads
     processes = {process.component: process for process in reversed(planner.inventory.processes)}
+    judged = judged | _reached_by_kops(planner, grants)
     for name, catalog_name in catalog_names.items():
         if name in judged or COMPONENTS[catalog_name].form is Form.HOST:
             continue
@@ -64,3 +72,10 @@ def _unscoped_flows(planner: Planner, grants: Mapping[str, Grant], judged: set[s
             call for call in component_calls(catalog_name, facts) if call.destinations or call.side is Side.OUTSIDE
         ]
         yield from judge(name, calls, decide, expectations)
+
+
+def _reached_by_kops(planner: Planner, grants: Mapping[str, Grant]) -> set[str]:
+    """Whatever the scopes, these get kops' egressProxy. `inject` reports that, and `audit` judges it."""
+    clusters = [m for m in planner.inventory.manifests if (m.group, m.kind) == ("kops.k8s.io", "Cluster")]
+    has_egress = clusters and ("bootstrap" in grants or any(map(egress_environment, clusters)))
+    return set(EGRESS_COMPONENTS) if has_egress else set()

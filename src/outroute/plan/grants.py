@@ -9,6 +9,7 @@ from outroute.cluster.components import Form
 from outroute.cluster.facts import Facts
 from outroute.cluster.workloads import Workload
 from outroute.formats.etc_environment import OLD_PAM_LINE_LIMIT, PAM_LINE_LIMIT
+from outroute.formats.untyped import list_at, text_at
 from outroute.plan.scopes import ResolvedScope
 from outroute.policy.model import Credentials
 from outroute.routing.clients.client import Client
@@ -90,9 +91,22 @@ def make_grant(
     if key not in spelled:
         spelled[key] = _spell(scope, *key)
     words, gaps = spelled[key].words, spelled[key].gaps
-    if form is Form.POD and "kubernetesAPI" in scope.component_bypass.pending and words != ("*",):
+    if form is Form.POD and _binds_api_late(scope, workload) and words != ("*",):
         words += (SERVICE_HOST,)
     return Grant(component, scope, form, client, tuple(calls), words, gaps, scope.relay_port, units, workload)
+
+
+def _binds_api_late(scope: ResolvedScope, workload: Workload | None) -> bool:
+    """Also where the Service's address is known, a pod may be told of another: Cilium's and Calico's are."""
+    bypass = scope.component_bypass
+    if "kubernetesAPI" in bypass.pending:
+        return True
+    may_be_told = workload is not None and any(
+        list_at(container.data, "envFrom")
+        or any(f"$({text_at(variable, 'name')})" == SERVICE_HOST for variable in list_at(container.data, "env"))
+        for container in workload.containers
+    )
+    return may_be_told and "kubernetesAPI" in bypass.asked
 
 
 def _spell(scope: ResolvedScope, client: Client, rooms: Sequence[int], known: Sequence[Destination]) -> Spelling:

@@ -1,7 +1,7 @@
 """A finished plan."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from outroute.cluster.findings import Finding
 from outroute.cluster.judge import Flow
@@ -40,6 +40,16 @@ class Plan:
         """Why a target must not write these grants. It can itself resolve the words in `bound_later`."""
         errors = [f for f in self.findings if f.severity == "error" and f.component in self.grants]
         return errors + waiting_findings(self.flows, written, bound_later)
+
+    def warnings(self, beside: Iterable[Finding]) -> list[Finding]:
+        """What a target shows, unless its own findings say the same. An error outside every scope stops no target."""
+        said = {(finding.rule, finding.component) for finding in beside if finding.severity == "warning"}
+        return [
+            replace(finding, severity="warning")
+            for finding in self.findings
+            if finding.severity == "warning" or (finding.severity == "error" and finding.component not in self.grants)
+            if (finding.rule, finding.component) not in said
+        ]
 
 
 def waiting_findings(

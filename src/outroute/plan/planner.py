@@ -11,7 +11,13 @@ from outroute.cluster.workloads import CLIENT_ANNOTATION, Workload
 from outroute.errors import InputError
 from outroute.location import Location
 from outroute.plan.grants import Grant, make_grant
-from outroute.plan.pod_relays import annotated_port, host_network_ports, runs_on_windows, uses_host_network
+from outroute.plan.pod_relays import (
+    annotated_port,
+    host_network_ports,
+    runs_on_windows,
+    uses_host_network,
+    workload_key,
+)
 from outroute.plan.scopes import ResolvedScope, resolve_scopes
 from outroute.plan.stated_facts import with_stated_facts
 from outroute.policy.model import Policy
@@ -79,8 +85,8 @@ class Planner:
     def _sidecar_port(self, workload: Workload, scope: ResolvedScope) -> int | None:
         if not uses_host_network(workload):
             return annotated_port(workload) or scope.relay_port
-        known = self._host_network_ports.get(workload.name)
-        return annotated_port(workload) or known or self._ports_of([workload])[workload.name]
+        key = workload_key(workload)
+        return annotated_port(workload) or self._host_network_ports.get(key) or self._ports_of([workload])[key]
 
     @cached_property
     def _host_network_ports(self) -> dict[str, int]:
@@ -89,7 +95,11 @@ class Planner:
     def _ports_of(self, workloads: list[Workload]) -> dict[str, int]:
         scopes = [(w, scope) for w in workloads if (scope := self.scope_of_workload(w)) and scope.relay_port]
         # A stated port goes to a pod only where no relay of the node listens on it.
-        wishes = {w.name: s.stated.relay_port for w, s in scopes if s.stated.relay_port and not self._has_node_relay(s)}
+        wishes = {
+            workload_key(w): s.stated.relay_port
+            for w, s in scopes
+            if s.stated.relay_port and not self._has_node_relay(s)
+        }
         return host_network_ports([w for w, _ in scopes], wishes)
 
     def _has_node_relay(self, scope: ResolvedScope) -> bool:

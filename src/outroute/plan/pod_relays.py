@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from zlib import crc32
 
-from outroute.cluster.workloads import Workload
+from outroute.cluster.workloads import TEMPLATE_PATHS, Workload
 from outroute.errors import InputError
 from outroute.formats.untyped import list_at, port_at, text_at
 
@@ -11,6 +11,15 @@ SIDECAR = "outroute-relay"
 PORT_ANNOTATION = "outroute.dev/relay-port"
 # Above the ports of the nodes' own relays, and below NodePorts.
 HOST_NETWORK_PORTS = range(24128, 30000)
+# Kinds whose pods another kind makes, so that one workload is seen under several.
+_MAKERS = {"ReplicaSet": "Deployment", "Rollout": "Deployment", "CronJob": "Job"}
+
+
+def workload_key(workload: Workload) -> str:
+    """The same for an owner and its pods. Unlike the name, it tells a Deployment from a DaemonSet called alike."""
+    kind = text_at(workload.controller, "kind")
+    kind = kind if kind in TEMPLATE_PATHS else workload.manifest.kind
+    return f"{_MAKERS.get(kind, kind)} {workload.manifest.namespace}/{workload.owner}"
 
 
 def uses_host_network(workload: Workload) -> bool:
@@ -23,14 +32,14 @@ def runs_on_windows(workload: Workload) -> bool:
 
 
 def host_network_ports(workloads: Iterable[Workload], wishes: dict[str, int]) -> dict[str, int]:
-    """By name, a different port for each of these. `wishes` are stated ports, each granted to one workload."""
-    by_name = {workload.name: workload for workload in workloads}
-    taken = {port for workload in by_name.values() for port in (*_declared_ports(workload), annotated_port(workload))}
+    """By `workload_key`, a different port for each of these. `wishes` are stated ports, each granted once."""
+    by_key = {workload_key(workload): workload for workload in workloads}
+    taken = {port for workload in by_key.values() for port in (*_declared_ports(workload), annotated_port(workload))}
     ports = {}
-    for name, workload in sorted(by_name.items()):
-        candidates = (*filter(None, [wishes.get(name)]), *_ports_for(name, len(taken) + 1))
-        ports[name] = annotated_port(workload) or next(port for port in candidates if port not in taken)
-        taken.add(ports[name])
+    for key, workload in sorted(by_key.items()):
+        candidates = (*filter(None, [wishes.get(key)]), *_ports_for(key, len(taken) + 1))
+        ports[key] = annotated_port(workload) or next(port for port in candidates if port not in taken)
+        taken.add(ports[key])
     return ports
 
 
@@ -49,6 +58,6 @@ def _declared_ports(workload: Workload) -> Iterator[int | None]:
         yield from (port_at(item, "containerPort") for item in list_at(container.data, "ports"))
 
 
-def _ports_for(name: str, count: int) -> Iterator[int]:
-    start = crc32(name.encode())
+def _ports_for(key: str, count: int) -> Iterator[int]:
+    start = crc32(key.encode())
     return (HOST_NETWORK_PORTS[(start + step) % len(HOST_NETWORK_PORTS)] for step in range(count))

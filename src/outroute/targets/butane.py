@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from outroute.cluster.components import Form
 from outroute.cluster.manifest import Manifest
 from outroute.errors import InputError
 from outroute.formats.systemd_unit import write_unit
@@ -16,8 +15,9 @@ from outroute.routing.spelling import spell
 from outroute.targets import machine
 from outroute.targets.editing import Object
 from outroute.targets.fields import check_shape, put
+from outroute.targets.limits import is_barred, limit
 from outroute.targets.merging import load_mapping, rewritten
-from outroute.targets.one_setting import limit
+from outroute.targets.node.relay import relay_notes
 from outroute.targets.output import HEADER, PRIVATE, File, Materials, Output
 
 CONFIG = "config.bu"
@@ -34,14 +34,16 @@ def render_butane(plan: Plan, materials: Materials) -> Output:
     on_machine = machine.machine_grants(plan)
     grants = [grant for grant in on_machine if grant.component not in ("apt", "dnf")]
     readers = "the Ignition config, which any process on the machine can fetch from the metadata service"
-    output = Output(findings=plan.refusals(grants) + machine.login_refusals(grants, materials, readers))
+    output = Output(findings=plan.refusals(grants) + machine.embedding_refusals(grants, materials, readers))
     for grant in (grant for grant in on_machine if grant not in grants):
         message = f"This operating system installs nothing with {grant.component}, so it is left out."
         output.findings.append(limit(grant, message, "Take it out of its scope.", is_error=False))
-    if any(not finding.forceable for finding in output.findings) or not (grants or materials.existing):
+    output.notes += machine.unreached_notes(plan, on_machine)
+    has_work = machine.has_work(plan, grants)
+    if is_barred(output.findings) or not (has_work or materials.existing):
         return output
 
-    files = machine.machine_files(plan, grants, materials) if grants else []
+    files = machine.machine_files(plan, grants, materials) if has_work else []
     # Each system keeps local CAs in one of the two folders that the node target offers.
     files = [f for f in files if not machine.is_certificate(f) or f.path.startswith("/usr/") == is_flatcar]
     _remove_own(config)
@@ -61,8 +63,7 @@ def render_butane(plan: Plan, materials: Materials) -> Output:
     for grant in (grant for grant in grants if grant.relay_port and is_flatcar):
         message = "Flatcar's /usr is read-only, and the relay's service runs a program there."
         output.findings.append(limit(grant, message, "Add outroute as a systemd-sysext image.", is_error=False))
-    reached = [grant for grant in on_machine if grant.form is not Form.STATIC_POD]
-    output.notes += machine.relay_notes(grants) + machine.unreached_note(plan, reached, machine.ELSEWHERE)
+    output.notes += relay_notes(grants)
     return output
 
 
@@ -83,6 +84,8 @@ def _remove_own(config: Object) -> None:
 
     files = []
     for file in list_at(config, "storage", "files"):
+        if text_at(file, "path") == machine.WITH_PROXY:
+            put(config, ("ignition", "proxy"), None)  # The same render wrote both, and it may hold a password.
         had_additions = bool(list_at(file, "append"))
         if had_additions:
             put(file, ("append",), without(file["append"], "inline"))

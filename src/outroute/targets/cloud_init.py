@@ -2,9 +2,10 @@
 
 import base64
 import gzip
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from outroute.cluster.components import Form
 from outroute.cluster.findings import Finding
 from outroute.cluster.manifest import Manifest
 from outroute.errors import InputError
@@ -17,10 +18,10 @@ from outroute.plan.model import Plan
 from outroute.targets import machine
 from outroute.targets.editing import Object
 from outroute.targets.fields import check_shape, put
+from outroute.targets.limits import is_barred, limit
 from outroute.targets.merging import load_mapping, rewritten
 from outroute.targets.node import steps_after
-from outroute.targets.node.relay import UNIT_PREFIX
-from outroute.targets.one_setting import limit
+from outroute.targets.node.relay import UNIT_PREFIX, relay_notes
 from outroute.targets.output import HEADER, PRIVATE, File, Materials, Output
 
 USER_DATA = "user-data.yaml"
@@ -31,6 +32,8 @@ _MERGE_HOW = [{"name": "list", "settings": ["prepend"]}, {"name": "dict", "setti
 # Scripts run in the order of their names, so this one comes before the user's and before runcmd.
 _SCRIPT_PART, _CONFIG_PART = "00-outroute.sh", "outroute.cfg"
 _CERTIFICATE_MARK = "# outroute\n"
+_PACKAGE_KEYS = ("packages", "package_update", "package_upgrade")
+_DOWNLOAD = re.compile(r"(?<!with-proxy )\b(?:curl|wget)\b[^\n]*(?:://|\$)")
 
 
 @dataclass(frozen=True)
@@ -44,10 +47,12 @@ class _Settings:
 def render_cloud_init(plan: Plan, materials: Materials) -> Output:
     grants = machine.machine_grants(plan)
     readers = "user data, which any process on the machine can fetch from the metadata service"
-    output = Output(findings=plan.refusals(grants) + machine.login_refusals(grants, materials, readers))
-    if any(not finding.forceable for finding in output.findings) or not (grants or materials.existing):
+    output = Output(findings=plan.refusals(grants) + machine.embedding_refusals(grants, materials, readers))
+    output.notes += machine.unreached_notes(plan, grants)
+    has_work = machine.has_work(plan, grants)
+    if is_barred(output.findings) or not (has_work or materials.existing):
         return output
-    files = machine.machine_files(plan, grants, materials) if grants else []
+    files = machine.machine_files(plan, grants, materials) if has_work else []
     for is_packed in (False, True):
         text = _user_data(_settings(plan, grants, files, is_packed=is_packed), materials.existing)
         if (size := len(text.encode())) <= EC2_LIMIT:
@@ -90,13 +95,22 @@ def _if_installed(step: str) -> str:
     return step.replace(" restart ", " try-restart ") + " || true"
 
 
+def _is_cloud_config(text: str) -> bool:
+    return text.partition("\n")[0].strip() == _CLOUD_CONFIG.strip()
+
+
+def _trusted_path(config: Object) -> tuple[str, str]:
+    """Beside `ca_certs`, cloud-init would ignore the CAs under the older name."""
+    return "ca-certs" if "ca-certs" in config and "ca_certs" not in config else "ca_certs", "trusted"
+
+
 def _user_data(settings: _Settings, existing: tuple[str, Location] | None) -> str:
     if existing is None or not existing[0].strip():
         return _own_config(settings, settings.restarts)
     text, location = existing
-    if text.partition("\n")[0].strip() == _CLOUD_CONFIG.strip():
+    if _is_cloud_config(text):
         config = load_mapping(text, location)
-        for path in (("write_files",), ("runcmd",), ("ca_certs", "trusted")):
+        for path in (("write_files",), ("runcmd",), _trusted_path(config)):
             check_shape(Manifest(config, location), path, list)
         _merge(config, settings, settings.restarts)
         return rewritten(text, location, config, _CLOUD_CONFIG)
@@ -119,8 +133,8 @@ def _merge(config: Object, settings: _Settings, restarts: list[str]) -> None:
     files = list_at(config, "write_files")
     files = [entry for entry in files if not machine.is_own_file(text_at(entry, "path"), text_at(entry, "content"))]
     put(config, ("write_files",), files + settings.write_files)
-    trusted = [each for each in texts_at(config, "ca_certs", "trusted") if not each.startswith(_CERTIFICATE_MARK)]
-    put(config, ("ca_certs", "trusted"), trusted + settings.certificates)
+    trusted = [each for each in texts_at(config, *_trusted_path(config)) if not each.startswith(_CERTIFICATE_MARK)]
+    put(config, _trusted_path(config), trusted + settings.certificates)
     commands = machine.without_marked(list_at(config, "runcmd"))
     put(config, ("runcmd",), machine.marked(restarts + settings.shell_setup) + commands)
 
@@ -143,17 +157,37 @@ def _explain(output: Output, plan: Plan, grants: list[Grant], materials: Materia
         if grant.component in ("apt", "dnf") and grant.relay_port:
             message = "cloud-init installs `packages` before the relay starts, so those downloads fail."
             output.findings.append(limit(grant, message, "Install them in `runcmd`.", is_error=False))
-    if materials.existing and machine.sets_a_proxy(materials.existing[0]):
-        message = (
-            "The user data exports proxy variables itself, and a later kubeadm copies them into the control plane."
-        )
-        fix = "Delete those lines, and add `bootstrap` to a scope for the downloads that needed them."
-        output.findings.append(
-            Finding("inherited-proxy", "warning", "kubeadm", message, fix, None, materials.existing[1])
-        )
+    if materials.existing:
+        output.findings += _own_user_data_findings(plan, *materials.existing)
     if "bootstrap" in plan.grants:
         output.notes.append(f"curl and wget in `runcmd` use the proxy. Put {machine.WITH_PROXY} before other commands.")
     if not materials.existing:
         output.notes.append("To keep user data of your own, pass it with --into, or make this its last MIME part.")
-    reached = [grant for grant in grants if grant.form is not Form.STATIC_POD]
-    output.notes += machine.relay_notes(grants) + machine.unreached_note(plan, reached, machine.ELSEWHERE)
+    output.notes += relay_notes(grants)
+
+
+def _own_user_data_findings(plan: Plan, text: str, location: Location) -> Iterator[Finding]:
+    """What the user's own part does that outroute's cannot mend."""
+    if machine.sets_a_proxy(text):
+        message = (
+            "The user data exports proxy variables itself, and a later kubeadm copies them into the control plane."
+        )
+        fix = "Delete those lines, and add `bootstrap` to a scope for the downloads that needed them."
+        yield Finding("inherited-proxy", "warning", "kubeadm", message, fix, None, location)
+    if plan.planner.policy.spec.cluster.direct_egress == "allowed":
+        return
+    config = load_mapping(text, location) if _is_cloud_config(text) else {}
+    if any(map(config.get, _PACKAGE_KEYS)) and not plan.grants.keys() & {"apt", "dnf"}:
+        message = "The user data installs or updates packages, and the package manager gets no proxy."
+        yield Finding(
+            "outside-call-direct", "warning", "apt", message, "Add `apt` or `dnf` to a scope.", None, location
+        )
+    if "bootstrap" not in plan.grants:
+        return
+    if _DOWNLOAD.search(" ".join(map(str, list_at(config, "bootcmd")))):
+        message = "`bootcmd` runs before any file is written, so its downloads get no proxy."
+        yield Finding("platform-limit", "warning", "bootstrap", message, "Move them to `runcmd`.", None, location)
+    if text.startswith("#!") and _DOWNLOAD.search(text):
+        message = "The script runs in a shell of its own, so its downloads get no proxy."
+        fix = f"Put {machine.WITH_PROXY} before each curl and wget in it."
+        yield Finding("platform-limit", "warning", "bootstrap", message, fix, None, location)

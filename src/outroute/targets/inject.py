@@ -91,7 +91,7 @@ def _edits(
         if editor := EDITORS.get((manifest.group, manifest.kind)):
             yield manifest, editor(manifest, plan, materials)
     if workloads:
-        written = [grant for name, grant in plan.grants.items() if name in names]
+        written = [grant for grant in plan.grants.values() if grant.workload and grant.workload.name in names]
         yield workloads[0].manifest, Edit(findings=[*plan.refusals(written), *_namespace_findings(workloads, plan)])
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from outroute.cluster.calls.call import SERVICE_HOST
+from outroute.cluster.effective import kapp as effective
 from outroute.cluster.findings import Finding
 from outroute.cluster.images import tag_of
 from outroute.cluster.manifest import Manifest
@@ -19,10 +20,9 @@ from outroute.targets.output import Materials
 from outroute.targets.pods.named_lists import with_value
 from outroute.targets.pods.support import to_base64
 
-COMPONENT, CONFIG_NAME = "kapp-controller", "kapp-controller-config"
+COMPONENT, CONFIG_NAME = "kapp-controller", effective.CONFIG_NAME
 OWNED_ANNOTATION = "outroute.dev/injected-keys"
 _CREATED_ANNOTATION = "outroute.dev/created"
-API_TOKEN = "KAPPCTRL_KUBERNETES_SERVICE_HOST"
 _TOKEN_SINCE = (0, 30)
 _VERSION_ANNOTATION = "kapp-controller.carvel.dev/version"
 _PROXY_KEYS = {"httpProxy": "HTTP_PROXY", "httpsProxy": "HTTPS_PROXY", "noProxy": "NO_PROXY"}
@@ -58,7 +58,7 @@ def edit_kapp_config(config: Manifest | None, planner: Planner, materials: Mater
     if grant is None:
         return _withdrawn(config) if config and _owned_keys(config) else Edit()
     if _knows_token(controller):
-        words = [API_TOKEN if word in _api_words(grant, planner) else word for word in grant.words]
+        words = [effective.TOKEN if word in _api_words(grant, planner) else word for word in grant.words]
     else:
         words = [word for word in grant.words if word != SERVICE_HOST]
     edit = Edit(findings=list(_findings(grant, controller, config, words, planner)))
@@ -109,7 +109,11 @@ def _knows_token(controller: Workload | None) -> bool:
 def _findings(
     grant: Grant, controller: Workload | None, config: Manifest | None, words: list[str], planner: Planner
 ) -> Iterator[Finding]:
-    if SERVICE_HOST in grant.words and API_TOKEN not in words:
+    if (
+        "kubernetesAPI" in grant.scope.component_bypass.pending
+        and SERVICE_HOST in grant.words
+        and effective.TOKEN not in words
+    ):
         yield Finding(
             "pending-entry",
             "error",

@@ -13,6 +13,8 @@ from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.policy.vocabulary import CONTROL_PLANE
 from outroute.routing.variables import COMMON_VARIABLES, is_proxy_variable
+from outroute.targets.fields import put
+from outroute.targets.limits import unreached_note
 from outroute.targets.output import HEADER, PRIVATE, File, Materials, Output
 
 CONFIG, UPGRADE_CONFIG, PATCHES = "kubeadm-config.yaml", "upgrade-config.yaml", "patches"
@@ -25,7 +27,7 @@ Document = dict[str, Any]
 
 
 def render_kubeadm(plan: Plan, materials: Materials) -> Output:
-    static = {name: grant for name in SECTIONS if (grant := plan.grants.get(name)) and grant.form is Form.STATIC_POD}
+    static = {grant.component: grant for grant in static_grants(plan)}
     add_ons = [grant for name in _ADD_ONS if (grant := plan.grants.get(name)) and grant.form is Form.POD]
     patchable = [grant for grant in add_ons if not (grant.credentials or grant.relay_port)]
     output = Output(findings=plan.refusals([*static.values(), *patchable]))
@@ -40,27 +42,36 @@ def render_kubeadm(plan: Plan, materials: Materials) -> Output:
     # kubeadm stores extraEnvs in the cluster, so they outlive upgrades and reach joining nodes.
     has_extra_envs = is_v1beta4 and cluster is not None
     if cluster and has_extra_envs:
-        _set_extra_envs(cluster, static)
+        output.notes += _set_extra_envs(cluster, static)
     elif static and cluster:
         output.notes.append("The settings are in the patches. With v1beta4 (1.31 on) kubeadm would remember them.")
     # kubeadm's configuration may hold a bootstrap token.
     output.files.append(File(CONFIG, HEADER + dump_documents(*documents), PRIVATE))
     for name in dict.fromkeys((*CONTROL_PLANE, *static)):
         env = static[name].env() if name in static else {}
-        patch = pod_patch(name, {} if has_extra_envs else env, [n for n in leakable_names(plan) if n not in env])
+        patch = pod_patch(name, {} if has_extra_envs else env, _leakable_names(plan, env))
         output.files.append(File(f"{PATCHES}/{name}-outroute+strategic.yaml", HEADER + dump_documents(patch)))
 
     verb = "init" if any(document["kind"] == "InitConfiguration" for document in documents) else "join"
     output.steps.append(f"{_CLEAN} kubeadm {verb} --config {CONFIG}")
     _add_upgrade(output, directory, is_v1beta4)
     _add_add_ons(output, plan, add_ons, patchable)
+    if any(grant.relay_port or plan.planner.policy.spec.trusted_ca for grant in static.values()):
+        output.notes.append("A static pod uses its node's relay and trust store, so install `--target node` first.")
+    reached = [*static.values(), *add_ons, *filter(None, [plan.grants.get("kubeadm")])]
+    output.notes += unreached_note(plan, reached, "Use `--target node` for nodes, and `outroute inject` for pods.")
     return output
 
 
-def leakable_names(plan: Plan) -> list[str]:
+def static_grants(plan: Plan) -> list[Grant]:
+    """The pods that kubeadm writes."""
+    return [grant for name in SECTIONS if (grant := plan.grants.get(name)) and grant.form is Form.STATIC_POD]
+
+
+def _leakable_names(plan: Plan, wanted: dict[str, str]) -> list[str]:
     """A patch deletes by exact name, so these are the usual names and any that have leaked here before."""
     leaked = [name for p in plan.planner.inventory.processes for name in p.settings if is_proxy_variable(name)]
-    return list(dict.fromkeys((*COMMON_VARIABLES, *sorted(leaked))))
+    return [name for name in dict.fromkeys((*COMMON_VARIABLES, *sorted(leaked))) if name not in wanted]
 
 
 def pod_patch(container: str, env: dict[str, str], deleted: list[str]) -> Document:
@@ -114,22 +125,19 @@ def _point_at_patches(documents: list[Document]) -> str:
     return directory
 
 
-def _set_extra_envs(cluster: Document, grants: dict[str, Grant]) -> None:
+def _set_extra_envs(cluster: Document, grants: dict[str, Grant]) -> list[str]:
+    """Returns what the user should be told."""
+    notes = []
     for name, path in SECTIONS.items():
         old = list_at(cluster, *path, "extraEnvs")
         new = [variable for variable in old if not is_proxy_variable(text_at(variable, "name"))]
-        new += _env_list(grants[name].env()) if name in grants else []
-        if new == old or (name == "etcd" and text_at(cluster, "etcd", "external", "endpoints", 0)):
-            continue
-        section = cluster
-        for key in path:
-            if not isinstance(section.get(key), dict):
-                section[key] = {}
-            section = section[key]
-        if new:
-            section["extraEnvs"] = new
-        else:
-            del section["extraEnvs"]
+        if name in grants:
+            new += _env_list(grants[name].env())
+        elif new != old:
+            notes.append(f"{name} is in no scope, so its proxy variables were taken out of `extraEnvs`.")
+        if not (name == "etcd" and text_at(cluster, "etcd", "external", "endpoints", 0)):
+            put(cluster, (*path, "extraEnvs"), new)
+    return notes
 
 
 def _add_upgrade(output: Output, directory: str, is_v1beta4: bool) -> None:
@@ -156,7 +164,7 @@ def _add_add_ons(output: Output, plan: Plan, add_ons: list[Grant], patchable: li
             output.notes.append(f"Not reached by this target: {name}, which needs a Secret or a relay. Use `inject`.")
             continue
         env = grant.env()
-        patch = {"spec": {"template": pod_patch(name, env, [n for n in leakable_names(plan) if n not in env])}}
+        patch = {"spec": {"template": pod_patch(name, env, _leakable_names(plan, env))}}
         output.files.append(File(f"addons/{name}.yaml", HEADER + dump_documents(patch)))
         output.steps.append(f"kubectl -n kube-system patch {kind} {name} --patch-file addons/{name}.yaml")
         output.notes.append(f"kubeadm rewrites {name} at each upgrade, so patch it again afterwards.")

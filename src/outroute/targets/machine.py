@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from outroute.cluster.calls.call import METADATA_ADDRESS
+from outroute.cluster.components import Form
 from outroute.cluster.effective.node import DNF_FILES
 from outroute.cluster.findings import Finding
 from outroute.cluster.tree import MemoryTree
@@ -15,14 +16,12 @@ from outroute.plan.bystanders import OWN_DIRECTORY
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.routing.destination import Destination
-from outroute.routing.proxies import Login
 from outroute.routing.variables import COMMON_VARIABLES
+from outroute.targets.limits import login_refusals, unreached_note
 from outroute.targets.node import node_files, node_grants
-from outroute.targets.node.relay import PROGRAM, uses_node_relay
 from outroute.targets.output import HEADER, PRIVATE, File, Materials
 
 WITH_PROXY = f"{OWN_DIRECTORY}/with-proxy"
-ELSEWHERE = "Use `render --target kubeadm` for the control plane, and `outroute inject` for pods."
 _BOOTSTRAP_ENV = f"{OWN_DIRECTORY}/bootstrap.env"
 # Commands that do nothing. They mark outroute's own in a list that holds the user's too.
 _BEGIN, _END = ": outroute begin", ": outroute end"
@@ -38,6 +37,19 @@ _SETS_A_PROXY = re.compile(r"\bexport\b[^\n]*_proxy|(?:\.|source) +/etc/(?:envir
 def machine_grants(plan: Plan) -> list[Grant]:
     on_node = node_grants(plan)
     return [grant for name, grant in plan.grants.items() if grant in on_node or name == "bootstrap"]
+
+
+def has_work(plan: Plan, grants: Sequence[Grant]) -> bool:
+    """Static pods have no settings here, but trust only the CAs of their node."""
+    has_static = any(grant.form is Form.STATIC_POD for grant in plan.grants.values())
+    return bool(grants or (has_static and plan.planner.policy.spec.trusted_ca))
+
+
+def unreached_notes(plan: Plan, grants: Sequence[Grant]) -> list[str]:
+    reached = [grant for grant in grants if grant.form is not Form.STATIC_POD]
+    return unreached_note(
+        plan, reached, "Use `--target kubeadm` for the control plane, and `outroute inject` for pods."
+    )
 
 
 def machine_files(plan: Plan, grants: Sequence[Grant], materials: Materials) -> list[File]:
@@ -61,11 +73,6 @@ def _as_addition(file: File) -> File:
 def _bootstrap_files(grant: Grant, materials: Materials) -> Iterator[File]:
     yield File(_BOOTSTRAP_ENV, HEADER + write_environment_file(materials.env(grant)), PRIVATE)
     yield File(WITH_PROXY, f'#!/bin/sh\n{HEADER}set -a\n. {_BOOTSTRAP_ENV}\nexec "$@"\n', 0o755)
-
-
-def with_login(materials: Materials, login: Login) -> Materials:
-    """For a render that must not, or need not, read the real password."""
-    return replace(materials, read_login=lambda _: login)
 
 
 def is_certificate(file: File) -> bool:
@@ -127,24 +134,9 @@ def without_marked(commands: Iterable[Any]) -> list[Any]:
     return kept
 
 
-def login_refusals(grants: Iterable[Grant], materials: Materials, where: str) -> list[Finding]:
+def embedding_refusals(grants: Iterable[Grant], materials: Materials, where: str) -> list[Finding]:
     """`where` says who could read a password that was written into this target."""
-    scopes = {grant.scope.name: grant for grant in reversed(list(grants)) if grant.scope.credentials}
-    message = f"The proxy's password would stand in {where}."
     fix = "Pass --embed-credentials to accept that, or have the proxy admit the nodes by address."
-    return [
-        Finding("credentials-exposed", "error", g.component, message, fix, location=g.scope.location, forceable=False)
-        for g in scopes.values()
-        if not materials.embed_credentials
-    ]
-
-
-def relay_notes(grants: Iterable[Grant]) -> list[str]:
-    note = f"The relay's service runs {PROGRAM}, so the machine's image must hold it (docs/relay.md)."
-    return [note] if any(map(uses_node_relay, grants)) else []
-
-
-def unreached_note(plan: Plan, reached: Iterable[Grant], way: str) -> list[str]:
-    names = {grant.component for grant in reached}
-    others = [name for name in plan.grants if name not in names]
-    return [f"Not reached by this target: {', '.join(others)}. {way}"] if others else []
+    return login_refusals(
+        () if materials.embed_credentials else grants, f"The proxy's password would stand in {where}.", fix
+    )

@@ -6,7 +6,8 @@ from outroute.policy.vocabulary import CLUSTER_WORDS, CONTROL_PLANE, GROUPS
 from outroute.routing.entries import Kind
 from outroute.targets import machine
 from outroute.targets.editing import Object
-from outroute.targets.one_setting import OneSetting, limit, one_setting
+from outroute.targets.limits import is_barred, limit, unreached_note
+from outroute.targets.one_setting import OneSetting, one_setting
 from outroute.targets.output import HEADER, PRIVATE, File, Materials, Output
 
 MANIFESTS, INSTALL_CONFIG = "proxy.yaml", "install-config/proxy.yaml"
@@ -20,10 +21,12 @@ def render_openshift(plan: Plan, materials: Materials) -> Output:
     grants = [grant for name, grant in plan.grants.items() if name in _REACHED]
     readers = "the Proxy object, which many service accounts can read"
     # OpenShift adds the cluster's own destinations itself, so no fact about them is needed.
-    output = Output(findings=plan.refusals(grants, CLUSTER_WORDS) + machine.login_refusals(grants, materials, readers))
+    output = Output(
+        findings=plan.refusals(grants, CLUSTER_WORDS) + machine.embedding_refusals(grants, materials, readers)
+    )
     output.bound_later = CLUSTER_WORDS
-    output.notes += machine.unreached_note(plan, grants, "Use `outroute inject` for pods.")
-    if not grants or any(not finding.forceable for finding in output.findings):
+    output.notes += unreached_note(plan, grants, "Use `outroute inject` for pods.")
+    if not grants or is_barred(output.findings):
         return output
     setting = one_setting(plan, grants, "OpenShift's Proxy", _RECIPIENTS, adds_cluster_entries=True)
     output.findings += setting.findings

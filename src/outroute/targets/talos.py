@@ -8,7 +8,8 @@ from outroute.policy.vocabulary import CONTROL_PLANE
 from outroute.routing.clients.go import GO
 from outroute.targets import machine
 from outroute.targets.editing import Object
-from outroute.targets.one_setting import limit, one_setting
+from outroute.targets.limits import is_barred, limit, unreached_note
+from outroute.targets.one_setting import one_setting
 from outroute.targets.output import HEADER, PRIVATE, File, Materials, Output
 
 EVERY_MACHINE, CONTROL_PLANE_ONLY = "machine.yaml", "control-plane.yaml"
@@ -21,8 +22,8 @@ def render_talos(plan: Plan, materials: Materials) -> Output:
     shared = [grant for name, grant in plan.grants.items() if name in _RECIPIENTS]
     static = [grant for name, grant in plan.grants.items() if name in CONTROL_PLANE]
     readers = "the machine configuration, and in the environment of each system service"
-    output = Output(findings=plan.refusals(shared + static) + machine.login_refusals(shared, materials, readers))
-    if any(not finding.forceable for finding in output.findings):
+    output = Output(findings=plan.refusals(shared + static) + machine.embedding_refusals(shared, materials, readers))
+    if is_barred(output.findings):
         return output
     options = []
     if documents := _machine_documents(plan, shared, materials, output):
@@ -40,7 +41,7 @@ def render_talos(plan: Plan, materials: Materials) -> Output:
         output.notes.append("On a running machine use `talosctl patch machineconfig`; new variables need a reboot.")
     if absent := [grant for name, grant in plan.grants.items() if name in _ABSENT]:
         output.notes.append(f"Talos has no {', '.join(grant.component for grant in absent)}.")
-    output.notes += machine.unreached_note(plan, shared + static + absent, "Use `outroute inject` for pods.")
+    output.notes += unreached_note(plan, shared + static + absent, "Use `outroute inject` for pods.")
     return output
 
 

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable
 from outroute.cluster.components import Form
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
+from outroute.targets.limits import is_barred
 from outroute.targets.node.certificates import certificate_files
 from outroute.targets.node.docker import docker_files
 from outroute.targets.node.packages import apt_files, dnf_files
-from outroute.targets.node.relay import PROGRAM, UNIT_PREFIX, relay_files, relays_awaited, uses_node_relay
+from outroute.targets.node.relay import UNIT_PREFIX, relay_files, relay_notes, relays_awaited, uses_node_relay
 from outroute.targets.node.shell import shell_files
 from outroute.targets.node.systemd import default_environment_files, unit_files
 from outroute.targets.output import File, Materials, Output
@@ -36,7 +37,7 @@ def node_grants(plan: Plan) -> list[Grant]:
 def render_node(plan: Plan, materials: Materials) -> Output:
     grants = node_grants(plan)
     output = Output(findings=plan.refusals(grants))
-    if any(not finding.forceable for finding in output.findings):
+    if is_barred(output.findings):
         return output
     output.files = sorted(node_files(plan, grants, materials), key=lambda file: file.path)
     output.steps = steps_after(output.files)
@@ -46,8 +47,7 @@ def render_node(plan: Plan, materials: Materials) -> Output:
     for file in output.files:
         if file.is_shared and materials.node.read(file.path) is None:
             output.notes.append(f"{file.path} is shared with others: merge it into the node's, or render with --root.")
-    if any(map(uses_node_relay, grants)):
-        output.notes.append(f"The relay's service runs {PROGRAM}; install it there first (docs/relay.md).")
+    output.notes += relay_notes(grants)
     if "shell" in plan.grants:
         output.notes.append("/etc/environment reaches new logins only.")
     return output
@@ -75,6 +75,6 @@ def steps_after(files: Iterable[File]) -> list[str]:
     if relays := [unit for unit in units if unit.startswith(UNIT_PREFIX)]:
         commands.append(f"systemctl restart {' '.join(relays)}")
         units = [unit for unit in units if unit not in relays]
-    # k3s and RKE2 have a server and an agent unit, and a node runs just one.
-    verb = "try-restart" if sum(unit.startswith(("k3s", "rke2")) for unit in units) > 1 else "restart"
+    # A node runs one of several runtimes, and a server or an agent. `restart` would start the others too.
+    verb = "try-restart" if len(set(units) - {"kubelet"}) > 1 else "restart"
     return commands + ([f"systemctl {verb} {' '.join(units)}"] if units else [])

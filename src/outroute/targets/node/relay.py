@@ -1,6 +1,6 @@
 """The relay as a service on a node: one for each scope whose programs there point at it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from outroute.cluster.components import Form
 from outroute.cluster.effective.units import OWN_DROP_IN
@@ -44,6 +44,11 @@ def relay_unit(scope: ResolvedScope) -> str:
 
 def uses_node_relay(grant: Grant) -> bool:
     return grant.relay_port is not None and grant.form is not Form.POD
+
+
+def relay_notes(grants: Iterable[Grant]) -> list[str]:
+    note = f"The relay's service runs {PROGRAM}, so each machine must hold that program (docs/relay.md)."
+    return [note] if any(map(uses_node_relay, grants)) else []
 
 
 def relays_awaited(plan: Plan, users: Sequence[Grant]) -> dict[str, list[str]]:

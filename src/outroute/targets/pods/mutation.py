@@ -1,13 +1,14 @@
 """Bring one pod template into line with the policy."""
 
 import json
-from collections.abc import Iterator
+import re
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from outroute.cluster.calls.call import SERVICE_HOST
 from outroute.cluster.effective.containers import Store
 from outroute.cluster.workloads import Workload
 from outroute.errors import InputError
@@ -38,6 +39,8 @@ from outroute.targets.pods.variables import Outcome, grant_variables, with_varia
 
 _OWN_VOLUMES = (CA_CONFIG_MAP, POLICY_VOLUME, LOGIN_VOLUME)
 _GROUPS = ("initContainers", "containers")
+# Whether a list ends in this depends on the pod's other variables, which the operator forgets of running pods.
+_LATE_API = re.compile(f"[,|]{re.escape(SERVICE_HOST)}")
 _stores: WeakKeyDictionary[Planner, Store] = WeakKeyDictionary()
 
 
@@ -107,7 +110,8 @@ class _Mutation:
             edit.findings += trust_findings(grant, workload)
         sidecar, volumes = None, []
         if workload.is_static:
-            edit.notes += self._static_notes()
+            if grant.relay_port:
+                edit.notes.append(f"{grant.component} uses the relay of its node: run `outroute apply` there first.")
         else:
             support = support_objects(grant.scope, workload.manifest.namespace, self.materials)
             edit.added, edit.secrets = support.added, support.secrets
@@ -132,15 +136,11 @@ class _Mutation:
         self.edit.findings += sidecar_findings(self.grant, self.workload, image, self.planner.facts)
         return relay_container(self.grant, self.workload, image, has_ca=self.has_ca)
 
-    def _static_notes(self) -> Iterator[str]:
-        if self.grant.relay_port:
-            yield f"{self.grant.component} uses the relay of its node: run `outroute apply` there first."
-
     def _digest(self, sidecar: Object | None) -> str:
         login = self.options.login_revision if self.grant.scope.credentials else ""
         relay = sidecar and [sidecar["image"], sidecar["args"]]
         parts = [self.wanted, self.trust, relay, [item["data"] for item in self.edit.added], login]
-        return sha256(json.dumps(parts).encode()).hexdigest()[:16]
+        return sha256(_LATE_API.sub("", json.dumps(parts)).encode()).hexdigest()[:16]
 
 
 def _rebuilt_spec(

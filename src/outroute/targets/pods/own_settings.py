@@ -7,19 +7,20 @@ from outroute.cluster.findings import Finding
 from outroute.cluster.judge import decider, judge
 from outroute.cluster.workloads import CLIENT_ANNOTATION, Container
 from outroute.plan.grants import Grant
+from outroute.routing.clients.java import TOOL_OPTIONS
 from outroute.targets.pods.record import Claim
-from outroute.targets.pods.variables import JAVA_VARIABLE, Outcome
+from outroute.targets.pods.variables import Outcome
 
 
 def own_settings_findings(grant: Grant, container: Container, outcome: Outcome, facts: Facts) -> Iterator[Finding]:
     who = f"Container `{container.name}`"
     for name in outcome.unmergeable:
-        rule, lacks = ("own-settings-kept", "proxy") if name == JAVA_VARIABLE else ("ca-not-trusted", "CA")
+        rule, lacks = ("own-settings-kept", "proxy") if name == TOOL_OPTIONS else ("ca-not-trusted", "CA")
         message = f"{who} sets {name} in a way that cannot be added to, so it does not get the {lacks}."
         fix = f"Remove {name}, or add the {lacks} to it yourself."
         yield Finding(rule, "warning", grant.component, message, fix, location=container.location)
-    if outcome.unseen and JAVA_VARIABLE in outcome.claim.added:
-        message = f"{who} takes variables from {outcome.unseen[0]}. Any {JAVA_VARIABLE} in there is now hidden."
+    if outcome.unseen and TOOL_OPTIONS in outcome.claim.added:
+        message = f"{who} takes variables from {outcome.unseen[0]}. Any {TOOL_OPTIONS} in there is now hidden."
         fix = "Give that object with -f, and its options are kept."
         yield Finding("own-settings-unseen", "warning", grant.component, message, fix, location=container.location)
     env = {name: setting.value for name, setting in outcome.own.items()}

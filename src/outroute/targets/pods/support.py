@@ -87,8 +87,8 @@ def login_secret(scope: ResolvedScope, namespace: str, materials: Materials) -> 
     return _object("Secret", namespace, secret_name(scope), "login") | {"type": "Opaque", "data": data}
 
 
-def to_base64(text: str) -> str:
-    return base64.b64encode(text.encode()).decode()
+def to_base64(content: str | bytes) -> str:
+    return base64.b64encode(content.encode() if isinstance(content, str) else content).decode()
 
 
 def _object(kind: str, namespace: str, name: str, role: str) -> Object:

@@ -9,6 +9,7 @@ from outroute.cluster.workloads import Container
 from outroute.formats.java_options import merge_java_options, without_proxy_options
 from outroute.formats.untyped import list_at, text_at
 from outroute.plan.grants import Grant
+from outroute.routing.clients.java import OPTION_VARIABLES, TOOL_OPTIONS
 from outroute.routing.proxies import Login
 from outroute.routing.variables import COMMON_VARIABLES
 from outroute.targets.editing import Object
@@ -17,8 +18,7 @@ from outroute.targets.pods.record import Claim
 from outroute.targets.pods.support import CA_DIRECTORY, secret_name, url_key
 from outroute.targets.pods.trust import ALL_DIRECTORIES, DIRECTORIES_VARIABLE
 
-JAVA_VARIABLE = "JAVA_TOOL_OPTIONS"
-_JAVA_VARIABLES = (JAVA_VARIABLE, "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "JAVA_OPTS")
+_JAVA_VARIABLES = (*OPTION_VARIABLES, "JAVA_OPTS")
 _PROXY_VARIABLES = {name.lower() for name in COMMON_VARIABLES}
 _STAND_IN = Login("user", "password")
 
@@ -59,7 +59,7 @@ def without_claim(container: Object, claim: Claim) -> Object:
         name = variable["name"]
         rest = _own_part(name, text_at(variable, "value"))
         # People add their JVM options to the variable that is there, even where outroute made it.
-        if name in claim.merged or (name in claim.added and name == JAVA_VARIABLE and rest not in ("", f"$({name})")):
+        if name in claim.merged or (name in claim.added and name == TOOL_OPTIONS and rest not in ("", f"$({name})")):
             restored.append({"name": name, "value": rest})
     return with_items(container, "env", restored, claim.added)
 
@@ -93,14 +93,14 @@ def with_variables(
     outcome = Outcome(bare.data, own=unsettled, unseen=_unseen_sources(container, namespace, store))
     # Java reads no variables, so only its own properties can stand in for its own properties.
     in_java = {name: text_at(written.get(name), "value") for name in _JAVA_VARIABLES if name in own.keys() - names}
-    outcome.is_replaceable = not in_java or (JAVA_VARIABLE in names and all(in_java.values()))
+    outcome.is_replaceable = not in_java or (TOOL_OPTIONS in names and all(in_java.values()))
     if unsettled and not (replaces and outcome.is_replaceable):
         return outcome
 
     variables: dict[str, Object] = {}
     for variable in (*wanted, *({"name": name, "value": value} for name, value in trust.items())):
         name = variable["name"]
-        if name not in settings or settings[name].value == "" or not (name in trust or name == JAVA_VARIABLE):
+        if name not in settings or settings[name].value == "" or not (name in trust or name == TOOL_OPTIONS):
             variables[name] = variable
         elif joined := _joined(name, variable["value"], written.get(name)):
             variables[name] = {"name": name, "value": joined}
@@ -154,6 +154,6 @@ def _joined(name: str, ours: str, written: Object | None) -> str | None:
     if written and written.get("valueFrom"):
         return None
     theirs = str(written["value"]) if written else f"$({name})"
-    if name == JAVA_VARIABLE:
+    if name == TOOL_OPTIONS:
         return merge_java_options(theirs, ours)
     return f"{theirs}:{CA_DIRECTORY}" if name == DIRECTORIES_VARIABLE else None

@@ -1,10 +1,8 @@
 """The files of a Cluster API machine, and the Secret that carries them."""
 
-import base64
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from outroute.cluster.components import Form
-from outroute.cluster.discovery.kubeadm import SECTIONS
 from outroute.cluster.findings import Finding
 from outroute.formats.yaml_documents import dump_documents
 from outroute.plan.bystanders import OWN_DIRECTORY
@@ -12,15 +10,17 @@ from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.routing.proxies import Login
 from outroute.targets.editing import Object
-from outroute.targets.kubeadm import pod_patch
-from outroute.targets.machine import machine_files, machine_grants, with_login
+from outroute.targets.kubeadm import pod_patch, static_grants
+from outroute.targets.machine import machine_files, machine_grants
 from outroute.targets.output import HEADER, File, Materials
+from outroute.targets.pods.support import to_base64
 from outroute.targets.provisioners.first_boot import BOUND_AT_FIRST_BOOT, with_stand_ins, without_subdomains
 
 # On a Cluster. It names the policy from which the operator writes that cluster's Secret.
 POLICY_ANNOTATION = "outroute.dev/policy"
 CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name"
 PATCHES = f"{OWN_DIRECTORY}/patches"
+SECRET_SUFFIX = "-outroute"
 _MARK = "outroutetrial"
 # apt keeps a login with a space in another file, so both kinds are tried. A URL escapes the brace.
 _TRIAL_LOGINS = (Login("user", f"{_MARK}{{"), Login("user", f"{_MARK}{{ x"))
@@ -29,17 +29,10 @@ _TRIAL_LOGINS = (Login("user", f"{_MARK}{{"), Login("user", f"{_MARK}{{ x"))
 @dataclass(frozen=True)
 class BootstrapFile:
     file: File  # With a trial login, so that the real one need not be read.
+    key: str = ""  # In the Secret. It follows the usual path, wherever one kind of machine takes the file.
     holds_login: bool = False
     # The password stands in it unescaped, where Jinja could read it as code, so it travels as base64.
     is_encoded: bool = False
-
-    @property
-    def key(self) -> str:
-        return self.file.path.removeprefix(f"{OWN_DIRECTORY}/").lstrip("/").replace("/", "_")
-
-
-def static_grants(plan: Plan) -> list[Grant]:
-    return [grant for name in SECTIONS if (grant := plan.grants.get(name)) and grant.form is Form.STATIC_POD]
 
 
 def bootstrap_grants(plan: Plan, *, is_control_plane: bool = True) -> list[Grant]:
@@ -58,10 +51,15 @@ def bootstrap_files(plan: Plan, materials: Materials, *, is_control_plane: bool 
     grants = bootstrap_grants(late, is_control_plane=is_control_plane)
     found: dict[str, BootstrapFile] = {}
     for login in _TRIAL_LOGINS:
-        for file in _files(late, grants, with_login(materials, login)):
+        for file in _files(late, grants, _with_login(materials, login)):
             if file.path not in found or _MARK in file.content:
-                found[file.path] = BootstrapFile(file, _MARK in file.content, f"{_MARK}{{" in file.content)
+                key = file.path.removeprefix(f"{OWN_DIRECTORY}/").lstrip("/").replace("/", "_")
+                found[file.path] = BootstrapFile(file, key, _MARK in file.content, f"{_MARK}{{" in file.content)
     return list(found.values())
+
+
+def _with_login(materials: Materials, login: Login) -> Materials:
+    return replace(materials, read_login=lambda _: login)
 
 
 def _files(plan: Plan, grants: list[Grant], materials: Materials) -> list[File]:
@@ -78,7 +76,7 @@ def _patch(grant: Grant) -> Object:
 
 
 def secret_name(cluster: str) -> str:
-    return f"{cluster}-outroute"
+    return cluster + SECRET_SUFFIX
 
 
 def bootstrap_secret(plan: Plan, materials: Materials, cluster: str, namespace: str | None) -> Object:
@@ -92,7 +90,3 @@ def bootstrap_secret(plan: Plan, materials: Materials, cluster: str, namespace: 
     metadata = {"name": secret_name(cluster), "namespace": namespace, "labels": {CLUSTER_LABEL: cluster}}
     metadata = {key: value for key, value in metadata.items() if value}
     return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "type": "Opaque", "data": data}
-
-
-def to_base64(content: str | bytes) -> str:
-    return base64.b64encode(content.encode() if isinstance(content, str) else content).decode()

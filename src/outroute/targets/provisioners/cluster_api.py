@@ -1,6 +1,5 @@
 """Cluster API's bootstrap configuration: files and commands that run before kubeadm."""
 
-import gzip
 import re
 import shlex
 from collections.abc import Iterator
@@ -21,15 +20,15 @@ from outroute.routing.variables import is_proxy_variable
 from outroute.targets import machine
 from outroute.targets.editing import Edit, Object
 from outroute.targets.fields import check_shape, put
+from outroute.targets.limits import is_barred
 from outroute.targets.node import steps_after
+from outroute.targets.node.relay import relay_notes
 from outroute.targets.output import Materials
 from outroute.targets.provisioners import bootstrap_files as bootstrap
-from outroute.targets.provisioners.bootstrap_files import PATCHES, BootstrapFile, to_base64
+from outroute.targets.provisioners.bootstrap_files import PATCHES, BootstrapFile
+from outroute.targets.provisioners.file_entries import CONTENT_LIMIT, file_entry, joined_entries, users_entries
 from outroute.targets.provisioners.first_boot import BOUND_AT_FIRST_BOOT, SCRIPT, first_boot_script
 
-_CONTENT_LIMIT = 10240
-# What Jinja, clusterctl or a Go template would read as code.
-_LIVE_TEXT = re.compile(r"\{[{%#]|\$[{$]")
 # The operator reads these from the Cluster once it is applied, when no placeholder is left in it.
 _IN_A_CLUSTER = ("controlPlane", "kubernetesAPI", "services", "pods", "clusterDNS")
 _PHASES = ("initConfiguration", "joinConfiguration")
@@ -80,20 +79,19 @@ class _Editor:
         self.result.findings += self.plan.refusals(
             self.grants, _IN_A_CLUSTER if self.has_operator else BOUND_AT_FIRST_BOOT
         )
-        if any(not finding.forceable for finding in self.result.findings):
+        if is_barred(self.result.findings):
             return self.result
         files = self._files()
         changed = deepcopy(self.manifest.data)
-        theirs = [entry for entry in list_at(self.config, "files") if not self._is_ours(entry)]
-        self._put(changed, ("files",), theirs + [self._entry(key, file) for key, file in files])
-        self._put(changed, ("preKubeadmCommands",), self._commands([file for _, file in files]))
+        self._put(changed, ("files",), self._entries(files))
+        self._put(changed, ("preKubeadmCommands",), self._commands(files))
         self._point_at_patches(changed)
-        self.result.findings += self._limits(theirs, [file for _, file in files])
+        self.result.findings += self._limits()
         if changed != self.manifest.data:
             self.result.changed = changed
             self._note(_EFFECTS[self.manifest.kind])
-        self._offer_secret([file for _, file in files])
-        self.result.notes += machine.relay_notes(self.grants)
+        self._offer_secret(files)
+        self.result.notes += relay_notes(self.grants)
         return self.result
 
     def _put(self, changed: Object, path: tuple[str, ...], value: Any) -> None:
@@ -104,20 +102,20 @@ class _Editor:
     def _note(self, text: str) -> None:
         self.result.notes.append(f"{self.manifest.kind} {self.manifest.name}: {text}")
 
-    def _files(self) -> list[tuple[str, BootstrapFile]]:
-        """Each file at its place on this kind of machine, with its key in the Secret."""
-        files = []
+    def _files(self) -> list[BootstrapFile]:
+        """Each file at its place on this kind of machine."""
         if not self.grants:
             return []
+        files = []
         for entry in bootstrap.bootstrap_files(self.plan, self.materials, is_control_plane=self.is_control_plane):
             path = entry.file.path
             if path.startswith(f"{PATCHES}/"):
                 paths = [folder.rstrip("/") + path.removeprefix(PATCHES) for folder in self._patch_directories()]
             else:
                 paths = [machine.for_flatcar(path) if self.is_ignition else path]
-            files += [(entry.key, replace(entry, file=replace(entry.file, path=path))) for path in paths]
-        if script := first_boot_script([entry.file for _, entry in files]):
-            files.append(("", BootstrapFile(script)))
+            files += [replace(entry, file=replace(entry.file, path=path)) for path in paths]
+        if script := first_boot_script([entry.file for entry in files]):
+            files.append(BootstrapFile(script))
             if LATE_ENDPOINT in script.content and not self.has_operator:
                 self._note("The control plane endpoint is not known yet, so each machine fills it in at first boot.")
         return files
@@ -126,37 +124,40 @@ class _Editor:
         """kubeadm reads one folder of patches, so one that the user has named stays."""
         return list(dict.fromkeys(text_at(self.config, phase, "patches", "directory") or PATCHES for phase in _PHASES))
 
-    def _is_ours(self, entry: Any) -> bool:
-        secret = text_at(entry, "contentFrom", "secret", "name")
-        is_from_our_secret = secret == bootstrap.secret_name(self.cluster)
-        return is_from_our_secret or machine.is_own_file(text_at(entry, "path"), text_at(entry, "content"))
+    def _entries(self, files: list[BootstrapFile]) -> list[Any]:
+        secret = bootstrap.secret_name(self.cluster)
+        ours = [
+            file_entry(file, secret if self._is_in_secret(file) else None, may_gzip=not self.is_ignition)
+            for file in files
+        ]
+        entries, clashes = joined_entries(list(users_entries(list_at(self.config, "files"))), ours)
+        for path in clashes:
+            message = f"Cluster API takes one entry for {path}, and yours cannot be added to."
+            fix = "Remove your entry, or take the component that needs this file out of its scope."
+            self._find("platform-limit", "error", self.grants[0].component, message, fix)
+        paths = {file.file.path for file in files}
+        for entry in (entry for entry in entries if text_at(entry, "path") in paths):
+            if len(text_at(entry, "content")) > CONTENT_LIMIT:
+                message = f"{entry['path']} takes more than the {CONTENT_LIMIT:,} characters that Cluster API allows."
+                fix = "State ranges in place of single addresses, or let the operator write the files' Secret."
+                self._find("list-too-long", "error", self.grants[0].component, message, fix)
+            if self.is_ignition and entry.get("append") and entry in ours:
+                message = f"Under Ignition, Cluster API cannot append to {entry['path']}, and replaces it."
+                fix = "Take the component that needs this file out of its scope, unless the image's file is empty."
+                self._find("platform-limit", "warning", self.grants[0].component, message, fix)
+        return entries
 
-    def _entry(self, key: str, entry: BootstrapFile) -> Object:
-        file = entry.file
-        written: Object = {"path": file.path, "owner": "root:root", "permissions": f"{file.mode:04o}"}
-        if file.is_shared:
-            written["append"] = True
-        if key and (entry.holds_login or self.has_operator):
-            source = {"secret": {"name": bootstrap.secret_name(self.cluster), "key": key}}
-            return written | ({"encoding": "base64"} if entry.is_encoded else {}) | {"contentFrom": source}
-        if len(file.content) > _CONTENT_LIMIT and not self.is_ignition and not file.is_shared:
-            packed = gzip.compress(file.content.encode(), mtime=0)
-            written |= {"encoding": "gzip+base64", "content": to_base64(packed)}
-        elif _LIVE_TEXT.search(file.content) and file.path != SCRIPT:
-            written |= {"encoding": "base64", "content": to_base64(file.content)}
-        else:
-            written["content"] = file.content
-        if len(written["content"]) > _CONTENT_LIMIT:
-            message = f"{file.path} takes more than the {_CONTENT_LIMIT:,} characters that Cluster API allows a file."
-            fix = "State ranges in place of single addresses, or let the operator write the files' Secret."
-            self._find("list-too-long", "error", self.grants[0].component, message, fix)
-        return written
+    def _is_in_secret(self, file: BootstrapFile) -> bool:
+        return bool(file.key) and (file.holds_login or self.has_operator)
 
     def _commands(self, files: list[BootstrapFile]) -> list[Any]:
         """Ours come first, since the user's may download. They export nothing: kubeadm shares this shell."""
         theirs = machine.without_marked(list_at(self.config, "preKubeadmCommands"))
         first = [f"sh {SCRIPT}" for entry in files if entry.file.path == SCRIPT]
-        first += steps_after(entry.file for entry in files) + machine.download_functions(self.grants)
+        # Some providers run these under `set -e`, where a service that the image lacks would end the boot.
+        steps = steps_after(entry.file for entry in files)
+        first += [f"{step} || true" if step.startswith("systemctl try-restart") else step for step in steps]
+        first += machine.download_functions(self.grants)
         if self.static and self.plan.planner.facts.at_least((1, 22)) is False:
             first.append(_kubeadm_with_patches(self._patch_directories()[0]))
         last = machine.unset_commands(self.plan, theirs) if self.grants else []
@@ -187,7 +188,7 @@ class _Editor:
         location = self.manifest.location.at(*self.path)
         self.result.findings.append(Finding(rule, severity, component, message, fix, location=location))
 
-    def _limits(self, theirs: list[Any], files: list[BootstrapFile]) -> Iterator[Finding]:
+    def _limits(self) -> Iterator[Finding]:
         here = self.manifest.location.at(*self.path)
         yield from machine.download_findings(self.grants)
         if self.static and self.plan.planner.facts.at_least((1, 19)) is False:
@@ -207,12 +208,6 @@ class _Editor:
                 fix = "Remove them, so that the policy alone decides."
                 where = here.at("clusterConfiguration", *section, "extraEnvs")
                 yield Finding("unscoped-settings", "warning", name, message, fix, location=where)
-        taken = {text_at(entry, "path") for entry in theirs}
-        for file in (entry.file for entry in files if entry.file.is_shared and self.is_ignition):
-            message = f"Under Ignition, Cluster API cannot append to {file.path}, and replaces it."
-            fix = "Take the component that needs this file out of its scope, unless the image's file is empty."
-            severity: Severity = "error" if file.path in taken else "warning"
-            yield Finding("platform-limit", severity, self.grants[0].component, message, fix, location=here)
 
 
 def _is_windows(config: Object) -> bool:

@@ -20,7 +20,9 @@ from outroute.plan.model import Plan
 from outroute.targets import machine
 from outroute.targets.editing import Edit, Object
 from outroute.targets.fields import check_shape, put
-from outroute.targets.one_setting import limit, one_setting
+from outroute.targets.limits import is_barred, limit, login_refusals
+from outroute.targets.node.relay import relay_notes
+from outroute.targets.one_setting import one_setting
 from outroute.targets.output import HEADER, File, Materials
 from outroute.targets.provisioners import kops_addons, kops_egress
 
@@ -28,6 +30,8 @@ _PREFIX = "outroute-"
 _SERVICES = ("containerd", "kubelet")  # The ones that every kops machine has.
 _API_SERVER_ENV = ("spec", "kubeAPIServer", "env")
 _API_SERVER_RECORD = ("metadata", "annotations", "outroute.dev/api-server-env")
+_NO_LOGIN = "kops has no field for the proxy's password, and a Cluster is no place for one."
+_NO_LOGIN_FIX = "Have the proxy admit the nodes by address, and give this scope that proxy with no `credentials`."
 _ROLL = "Run `kops update cluster` and `kops rolling-update cluster`; this edit replaces every machine."
 
 
@@ -37,8 +41,8 @@ def edit_cluster(manifest: Manifest, plan: Plan, materials: Materials) -> Edit:
         check_shape(manifest, path, list)
     grants = _reachable(plan)
     addons = kops_addons.reach_addons(manifest, plan)
-    edit = Edit(findings=plan.refusals(grants + addons.grants) + kops_egress.login_refusals(grants))
-    if any(not finding.forceable for finding in edit.findings):
+    edit = Edit(findings=plan.refusals(grants + addons.grants) + login_refusals(grants, _NO_LOGIN, _NO_LOGIN_FIX))
+    if is_barred(edit.findings):
         return edit
     changed = deepcopy(manifest.data)
     services = [grant for grant in grants if grant.form is Form.UNIT]
@@ -61,7 +65,7 @@ def edit_cluster(manifest: Manifest, plan: Plan, materials: Materials) -> Edit:
         services = [grant for grant in services if grant.scope is not setting.grant.scope]
     else:
         kops_egress.restore_egress(manifest, changed)
-        edit.findings += _first_download(plan, grants)
+        edit.findings += kops_egress.kept_findings(manifest) if has_own_egress else _first_download(plan, grants)
 
     files = machine.machine_files(replace(plan, guarded_units=guarded), services, materials)
     files = [file for file in files if not machine.is_certificate(file)]
@@ -139,7 +143,7 @@ def _first_download(plan: Plan, grants: Sequence[Grant]) -> list[Finding]:
 
 
 def _notes(manifest: Manifest, plan: Plan, services: Sequence[Grant], addons: kops_addons.Addons) -> list[str]:
-    notes = machine.relay_notes(services)
+    notes = relay_notes(services)
     if addons.files:
         notes.append("A hook gives the cloud controller and EBS CSI driver their variables once kops creates them.")
     if names := [name for name in ("kube-proxy", "coredns") if name in plan.grants]:

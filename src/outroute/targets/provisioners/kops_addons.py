@@ -11,7 +11,7 @@ from outroute.cluster.findings import Finding
 from outroute.cluster.manifest import Manifest
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
-from outroute.targets.one_setting import limit
+from outroute.targets.limits import limit
 from outroute.targets.output import HEADER, File
 
 SCRIPT = f"{ADDON_DIRECTORY}/set-proxy.sh"

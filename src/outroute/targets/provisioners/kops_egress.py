@@ -1,7 +1,7 @@
 """kops' `egressProxy`: one plain proxy for nearly everything on every machine."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from outroute.cluster.discovery.kops import egress_path, own_excludes
@@ -14,7 +14,8 @@ from outroute.policy.values import is_placeholder
 from outroute.routing.destination import bracketed
 from outroute.targets.editing import Edit, Object
 from outroute.targets.fields import put
-from outroute.targets.one_setting import OneSetting, limit
+from outroute.targets.limits import limit
+from outroute.targets.one_setting import OneSetting
 
 # Says which excludes are outroute's, and keeps the user's own httpProxy, so that both edits can be undone.
 _RECORD = ("metadata", "annotations", "outroute.dev/egress-proxy")
@@ -80,8 +81,18 @@ def _limits(grant: Grant, excludes: str) -> Iterator[Finding]:
         yield replace(limit(grant, message, "Use domains and ranges in place of single hosts."), rule="list-too-long")
 
 
-def login_refusals(grants: Sequence[Grant]) -> list[Finding]:
-    message = "kops has no field for the proxy's password, and a Cluster is no place for one."
-    fix = "Have the proxy admit the nodes by address, and give this scope that proxy with no `credentials`."
-    firsts = {grant.scope.name: grant for grant in reversed(grants) if grant.scope.credentials}
-    return [replace(limit(g, message, fix), rule="credentials-exposed", forceable=False) for g in firsts.values()]
+def kept_findings(manifest: Manifest) -> list[Finding]:
+    """For an egressProxy of the user's that no scope takes over."""
+    message = "egressProxy stays as you wrote it, and gives its proxy to the machines and the control plane."
+    fix = "Add `bootstrap` to a scope to have it mended (kops omits `.svc`), or remove it."
+    return [
+        Finding(
+            "unscoped-settings",
+            "warning",
+            "bootstrap",
+            message,
+            fix,
+            None,
+            manifest.location.at(*egress_path(manifest)),
+        )
+    ]
