@@ -116,3 +116,13 @@ def test_a_draft_gives_rke2s_runtime_its_login_through_the_relay(work):
     node["status"] = {"nodeInfo": {"kubeletVersion": "v1.31.0+rke2r1"}}
     spec = assert_a_sound_draft(work, Cluster([node, deployment(variables(proxy=LOGIN_URL % ""))]))
     assert [scope.get("relay") for scope in spec["scopes"] if "components" in scope] == [True]
+
+
+@pytest.mark.parametrize("command", ["audit", "init"])
+@pytest.mark.parametrize("login", ["http://alice:{0} {0},{0};{0}", "alice:{0} {0};{0}"])
+def test_a_login_pasted_into_a_list_shows_nowhere(work, command, login):
+    env = variables(f"{LIST},{login.format(SECRET)}@proxy.corp.example:3128")
+    cluster = Cluster([deployment(env), deployment({"FEED": "https://github.com"}, name="other")])
+    output = work.run(command, *sources(work, cluster)).output
+    assert "proxy.corp.example" in output
+    assert SECRET not in output

@@ -11,7 +11,7 @@ from outroute.audit.meanings import is_over_broad, loose_words, meaning_of
 from outroute.audit.rules.stale_node_list import node_ranges
 from outroute.audit.scene import Scene
 from outroute.audit.site import proxy_server
-from outroute.audit.variables import LIST_NAMES, proxies_in
+from outroute.audit.variables import LIST_NAMES, proxies_in, without_login
 from outroute.cluster.calls.call import auto_word_for
 from outroute.cluster.components import COMPONENTS, RUNTIMES, Form
 from outroute.cluster.effective.unread import unread_settings
@@ -191,7 +191,7 @@ def _bypass_lines(lists: Sequence[str], facts: Facts) -> Iterator[str]:
     derived += map(Entry.for_network, node_ranges(facts))
     replaced, dropped = [], []
     kept: dict[Entry, None] = {}
-    for word in dict.fromkeys(word for text in dict.fromkeys(lists) for word in loose_words(text)):
+    for word in dict.fromkeys(word for text in dict.fromkeys(lists) for word in loose_words(without_login(text))):
         entries = meaning_of(word)
         if "KUBERNETES_SERVICE_HOST" in word or (
             entries and all(_is_derived(entry, derived, facts) for entry in entries)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ipaddress import ip_network
 
 from outroute.audit.meanings import is_over_broad, loosened, meant_entries
-from outroute.audit.variables import LIST_NAMES, proxies_in, route_settings
+from outroute.audit.variables import LIST_NAMES, proxies_in, route_settings, without_login
 from outroute.cluster.effective.unread import shell_profiles, unread_settings
 from outroute.cluster.facts import Facts
 from outroute.cluster.process import Process
@@ -130,4 +130,4 @@ def proxy_server(value: str) -> Destination | None:
 def _evidence(where: str, env: Mapping[str, str | None]) -> Iterator[Evidence]:
     plain = {name.removeprefix("CONTAINERD_"): value for name, value in env.items()}
     if proxy := next(iter(proxies_in(plain).values()), None):
-        yield Evidence(where, proxy, next(filter(None, map(plain.get, LIST_NAMES)), ""))
+        yield Evidence(where, proxy, without_login(next(filter(None, map(plain.get, LIST_NAMES)), "")))

@@ -64,7 +64,25 @@ def _stops_the_jvm(options: str) -> bool:
         return "roxy" in options
 
 
+def without_login(bypass: str) -> str:
+    """People paste the proxy's URL into a list. Once the list is split, no mask finds the password's pieces."""
+    if "@" not in bypass:
+        return bypass
+    before, _, after = bypass.rpartition("@")
+    head, scheme, _ = before.partition("://")
+    return (head + scheme if scheme else "".join(before.rpartition(",")[:2])) + after
+
+
 def route_settings(process: Process) -> dict[str, Setting]:
+    settings = _route_settings(process)
+    for name in LIST_NAMES:
+        if (found := settings.get(name)) and found.value and "@" in found.value:
+            written = found.written and without_login(found.written)
+            settings[name] = replace(found, value=without_login(found.value), written=written)
+    return settings
+
+
+def _route_settings(process: Process) -> dict[str, Setting]:
     settings = {n: s for n, s in process.settings.items() if n in _READ or n.lower().startswith("acquire::")}
     if not process.container:
         return settings
