@@ -42,6 +42,11 @@ def test_curl_alone_is_the_newest():
     ]
 
 
+def test_httpx_passes_over_an_entry_with_junk_before_its_scheme():
+    env = PROXIED | {"no_proxy": "*.example:80|https://example"}
+    assert outroute.route("https://example", env, "python-httpx").route == "proxy"
+
+
 def test_only_ruby_looks_at_what_a_name_resolves_to():
     env = PROXIED | {"no_proxy": "10.96.0.0/12"}
     routes = {name: outroute.route("https://a.test", env, name, "10.96.0.1").route for name in ("ruby", "go")}

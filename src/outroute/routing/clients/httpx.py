@@ -58,6 +58,8 @@ def _parse_list(bypass: BypassList, text: str) -> None:
     for word in filter(None, map(str.strip, text.split(","))):
         if word == "*":
             bypass.everything = word
+        elif "://" in word and not re.match(r"(?:[A-Za-z][A-Za-z0-9+.-]*)?://", word):
+            continue  # With junk before its scheme it is a URL without a host, which no request has.
         elif url := _parse_url(_pattern(word)):
             _add_pattern(bypass, word, url)
         else:
