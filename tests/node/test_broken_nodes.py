@@ -5,17 +5,12 @@ import shutil
 
 import pytest
 
-from tests.node.trees import picture
-from tests.support import FACTS, REPOSITORY, findings
-
-SHARED = REPOSITORY.parent / "shared"
-ROOTS = sorted(SHARED.glob("cases/*/root")) + list(SHARED.glob("lab/artefacts/root"))
+from tests.node.trees import BROKEN_NODES, picture
+from tests.support import FACTS, findings
 
 
-@pytest.mark.parametrize("original", ROOTS or [None], ids=lambda root: root and root.parent.name)
+@pytest.mark.parametrize("original", BROKEN_NODES, ids=lambda root: root.parent.name)
 def test_apply_mends_it_and_rollback_restores_each_byte(work, original):
-    if original is None:
-        pytest.skip("the cases are not here")
     root = shutil.copytree(original, work.folder / "root", symlinks=True)
     before = picture(root)
     manifests = ["-f", folder] if (folder := original.parent / "manifests").exists() else []

@@ -10,11 +10,12 @@ import pytest
 import yaml
 
 from outroute.sources.archive import read_archive
+from outroute.sources.node_tree import DirectoryTree
 from tests.lab.programs import need
 from tests.lab.systemd import service
 from tests.node.live_node import LiveNode
-from tests.node.trees import API_SERVER, MANIFESTS, picture
-from tests.support import PROXY, findings
+from tests.node.trees import API_SERVER, BROKEN_NODES, MANIFESTS, picture
+from tests.support import PROXY
 
 pytestmark = pytest.mark.lab
 
@@ -44,6 +45,17 @@ NODE = {
     LONG_NAME: '[Service]\nEnvironment="HTTP_PROXY=http://bob:LEAK%40@old:80" "DB=LEAK LEAK" X=LEAK \\\n  Y=LEAK\n',
     f"{UNITS}/k3s.service": "[Service]\nExecStart=/bin/k3s \\\n server \\\n\t'--token' \\\n\t'LEAK' \\\n"
     "\t'--agent-token=LEAK' -t LEAK --datastore-endpoint=mysql://root:LEAK@db/k3s \\\n --node-ip 10.20.0.11\n",
+    f"{UNITS}/containerd.service.d/more.conf": "[Service]\nExecStartPre=/bin/login -u a:LEAK \\\n LEAK\n"
+    "Environment=A=LEAK \\\n# LEAK\n B=LEAK no_proxy=.c\nEnviroment=C=LEAK\n"
+    "EnvironmentFile=/etc/systemd/system/%n.d/my proxy.env \r\n",
+    f"{UNITS}/containerd.service.d/my proxy.env": "A=LEAK\nhttp_proxy=http://old:81\n",
+    f"{UNITS}/containerd.service.d/proxy.cfg": 'A=LEAK\nEnvironment="HTTP_PROXY=http://a:LEAK LEAK@old:82" B=LEAK\n',
+    f"{UNITS}/containerd.d/proxy.conf": '[Service]\nEnvironment="NO_PROXY=a, b"\n',
+    "/root/.bashrc": "mysql -pLEAK\n[ -t 0 ] && https_proxy=http://a:LEAK@old:83 curl -u a:LEAK\necho don't LEAK\n",
+    "/root/.docker/config.json": '{"auths": {"r": {"auth": "LEAK"}}, "proxies": {"default": {"httpProxy": "p:1"}}}',
+    "/etc/kubernetes/authn/hook": "clusters:\n- cluster:\n    server: https://sso.example.com\nusers:\n"
+    "- user:\n    token: LEAK\n",
+    f"{MANIFESTS}/old.gz": gzip.compress(b"LEAK", 0),
     f"{UNITS}/k3s.service.env": "K3S_TOKEN='LEAK'\nK3S_URL='https://api.corp.example:6443'\n",
     "/etc/rancher/k3s/config.yaml": "token: LEAK LEAK\nagent-token: >-\n  LEAK\ncluster-cidr: 10.1.0.0/16\n",
     "/etc/rancher/k3s/registries.yaml": "configs:\n  r.example:\n    auth:\n      password: 'LEAK''s'\n",
@@ -53,7 +65,9 @@ NODE = {
     "/etc/kubernetes/vsphere.conf": '[Global]\npassword = LEAK LEAK\n[VirtualCenter "vc.example"]\n'
     "-----BEGIN PRIVATE KEY-----\nLEAK\n-----END PRIVATE KEY-----\n",
     "/etc/kubernetes/pki/ca.key": "LEAK",
-    f"{MANIFESTS}/kube-apiserver.yaml": API_SERVER.replace("old%40secret", "LEAK"),
+    f"{MANIFESTS}/kube-apiserver.yaml": API_SERVER.replace("old%40secret", "LEAK").replace(
+        "    env:", "    - --authentication-token-webhook-config-file=/etc/kubernetes/authn/hook\n    env:"
+    ),
     f"{MANIFESTS}/vip.yaml": POD,
     f"{MANIFESTS}/vip2.json": json.dumps(POD),
     f"{MANIFESTS}/vip3.json": json.dumps(POD, indent=1),
@@ -61,7 +75,7 @@ NODE = {
     "/etc/docker/daemon.json": '{"proxies": {"http-proxy": "http://a:LEAK@p:1", "https-proxy": "http://LEAK@p:1"}}',
     "/etc/apt/apt.conf.d/30proxy": 'Acquire::http::Proxy "http://bob:LEAK@old:80";\n',
     "/etc/apt/auth.conf.d/outroute.conf": "machine p login a password LEAK\n",
-    "/etc/apt/sources.list": "deb https://repo.example/LEAK/debian stable main\n",
+    "/etc/apt/sources.list": "deb https://repo.example/LEAK/debian https://b.example/LEAK stable main\n",
     "/etc/dnf/dnf.conf": "[main]\nproxy=http://old:80\nproxy_password=LEAK LEAK\n",
     "/etc/outroute/relay-a.login": "alice:LEAK\n",
 }
@@ -86,6 +100,10 @@ def collect(work, root, kind="dash", name="node.tar"):
     return work.write(name, result.stdout)
 
 
+def verdict(work, source):
+    return json.loads(work.run("audit", "--root", source, "-o", "json").stdout.replace(str(source), ""))
+
+
 @pytest.mark.parametrize("kind", ["dash", "busybox", "bash"])
 def test_the_archive_has_the_settings_and_no_secret(work, kind):
     root = work.tree(NODE)
@@ -107,13 +125,32 @@ def test_the_archive_has_the_settings_and_no_secret(work, kind):
     for name in ("vip.yaml", "vip2.json", "vip3.json"):
         (container,) = yaml.safe_load(tree.read(f"{MANIFESTS}/{name}"))["spec"]["containers"]
         assert (container["image"], container["env"][0]["value"]) == ("ghcr.io/vip@sha256:abc", "http://u:***@p:1")
+    assert verdict(work, archive) == verdict(work, root)
 
-    def verdict(source):
-        report = work.json("audit", "--root", source)
-        flows = {(flow["component"], flow["destination"], flow["route"]) for flow in report["flows"]}
-        return flows | {(finding["rule"], finding["component"]) for finding in findings(report)}
 
-    assert verdict(archive) == verdict(root)
+@pytest.mark.parametrize("root", BROKEN_NODES, ids=lambda root: root.parent.name)
+def test_an_archive_is_audited_as_its_node_is(work, root):
+    assert verdict(work, collect(work, root)) == verdict(work, root)
+
+
+@pytest.mark.parametrize("units", ["containerd crio docker kubelet etcd", "k3s", "rke2-server"])
+def test_every_file_that_an_audit_reads_is_packed(work, monkeypatch, units):
+    """Each file that the audit asks for is made, until it asks for no new one."""
+    root = work.tree({f"/usr/lib/systemd/system/{unit}.service": service() for unit in units.split()})
+    work.tree(
+        {f"{MANIFESTS}/kube-apiserver.yaml": API_SERVER.replace("    env:", "    - --cloud-provider=aws\n    env:")}
+    )
+    asked, made, read = set(), set(), DirectoryTree.read
+    monkeypatch.setattr(DirectoryTree, "read", lambda tree, path: asked.add(path) or read(tree, path))
+    while work.json("audit", "--root", root) and (new := asked - made):
+        made |= new
+        # A unit would hide the node's own, and only `collect` writes into /run/outroute.
+        for path in (path for path in new if not (path.endswith(".service") or path.startswith("/run/outroute/"))):
+            if not (root / path[1:]).exists():
+                work.tree({path: "http_proxy=http://p:1\n"})
+    tree, files = read_archive(collect(work, root)), [path for path in made if (root / path[1:]).is_file()]
+    assert len(files) > 15
+    assert [path for path in files if tree.read(path) is None] == []
 
 
 def test_audit_sees_nodes_that_differ_and_a_daemon_that_was_not_restarted(node, work):

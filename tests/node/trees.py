@@ -4,6 +4,11 @@ import os
 import stat
 
 from tests.lab.systemd import service
+from tests.support import REPOSITORY
+
+# Nodes that are broken as in public bug reports, where the folder that holds them lies beside the repository.
+_SHARED = REPOSITORY.parent / "shared"
+BROKEN_NODES = sorted(_SHARED.glob("cases/*/root")) + list(_SHARED.glob("lab/artefacts/root"))
 
 OLD_PROXY = "http://bob:old%40secret@old.corp.example:8080"
 MANIFESTS = "/etc/kubernetes/manifests"

@@ -4,6 +4,7 @@ from importlib.resources import files
 
 import click
 
+from outroute.cluster.cloud.search import CONFIG_NAMES
 from outroute.cluster.components import COMPONENTS
 
 
@@ -20,4 +21,4 @@ def command() -> None:
     """
     script = files("outroute.node").joinpath("collect.sh").read_text(encoding="utf-8")
     units = " ".join(unit for component in COMPONENTS.values() for unit in component.units)
-    click.echo(script.replace("@UNITS@", units), nl=False)
+    click.echo(script.replace("@UNITS@", units).replace("@CLOUD_CONFIGS@", " ".join(CONFIG_NAMES)), nl=False)

@@ -3,10 +3,11 @@
 #
 #     outroute collect | ssh NODE sudo sh > NODE.tar
 #
-# It only reads, and makes no temporary file. Keys, tokens, passwords, comments and other programs' variables are
-# left out; `tar xOf NODE.tar` shows all that is in. An argument names a folder to pack in place of /.
+# It only reads, and makes no temporary file. Keys, tokens, passwords, comment lines and other programs' variables
+# are left out; `tar xOf NODE.tar` shows all that is in. An argument names a folder to pack in place of /.
 
 UNITS='@UNITS@'
+CLOUD_CONFIGS='@CLOUD_CONFIGS@'
 
 main() {
   if [ -t 1 ]; then
@@ -19,15 +20,16 @@ main() {
     return 2
   fi
   root=${root%/}
-  export LC_ALL=C
+  export LC_ALL=C COLLECT_ROOT="$root"
   # awk cannot write a NUL everywhere, so it writes \001 in its place.
-  { list_files && list_daemons && echo end; } | COLLECT_ROOT=$root awk "$REDACT$PACK" | tr '\001' '\000'
+  { list_files && list_daemons && echo end; } | awk "$REDACT$PACK" | tr '\001' '\000'
 }
 
 # offer KIND PATTERN...: a line for each file that matches. KIND says how it is redacted.
 offer() {
   kind=$1
   shift
+  blanks=$IFS IFS= # A pattern may hold a space.
   for pattern; do
     for file in "$root"$pattern; do
       # shellcheck disable=SC2012
@@ -41,55 +43,74 @@ offer() {
       fi
     done
   done
+  IFS=$blanks
 }
 
-# named_in SCRIPT PATTERN...: the paths that a sed script finds in these files.
-named_in() {
-  script=$1
-  shift
-  for pattern; do
-    for file in "$root"$pattern; do
-      [ ! -f "$file" ] || [ ! -r "$file" ] || sed -n "$script" "$file"
-    done
-  done
-}
-
-# offer_named KIND [SUFFIX]: offer each path on standard input.
+# offer_named OFFERS: offer the files that those files name.
 offer_named() {
-  while read -r path; do offer "$1" "$path${2:-}"; done
+  printf '%s\n' "$1" | awk "$NAMED" | while read -r kind path; do offer "$kind" "$path"; done
 }
 
+# A file that is offered twice is redacted as its first offer says.
 list_files() {
+  offers=$(offer_units && offer_settings)
+  named=$offers
+  # A unit names a file of variables, that a cloud's config, and that one more.
+  for _ in 1 2 3; do
+    named=$(offer_named "$named")
+    printf '%s\n' "$named"
+  done
+  printf '%s\n' "$offers"
+  offer_strays
+}
+
+offer_units() {
   for base in /etc /run /usr/local/lib /lib /usr/lib; do
-    offer unit "$base/systemd/system.conf" "$base/systemd/system.conf.d/*"
+    offer unit "$base/systemd/system.conf" "$base/systemd/system.conf.d/*.conf"
     for folder in "$base/systemd/system" "$base/systemd/system.control"; do
-      for unit in $UNITS k3s- rke2- kube- 'outroute-relay-*'; do
-        set -- "$folder/$unit.service" "$folder/$unit.service.d/*" "$folder/service.d/*"
-        offer unit "$@"
-        named_in 's/^[ 	]*EnvironmentFile[ 	]*=[ 	]*-\{0,1\}\(\/.*\)/\1/p' "$@" | offer_named variables
-        named_in 's/.*--kubeconfig[= ]\(\/[^ "]*\).*/\1/p' "$@" | offer_named settings
+      offer unit "$folder/service.d/*.conf"
+      for unit in $UNITS k3s- rke2- kube- snap.microk8s.daemon-containerd; do
+        offer unit "$folder/$unit.service" "$folder/$unit.service.d/*.conf"
       done
     done
   done
-  for unit in $UNITS; do
-    offer variables "/etc/default/$unit" "/etc/sysconfig/$unit"
-  done
+}
+
+offer_settings() {
   offer variables /etc/environment '/etc/outroute/*.env' /var/snap/microk8s/current/args/containerd-env
-  offer withheld '/etc/outroute/*.login' '/etc/apt/auth.conf.d/*' /etc/apt/auth.conf
+  offer withheld '/etc/outroute/*.login' '/etc/apt/auth.conf.d/*' /etc/apt/auth.conf \
+    '/var/lib/rancher/rke2/agent/images/*'
   offer settings /etc/hostname /etc/os-release '/etc/outroute/relay-*.yaml' /var/lib/kubelet/config.yaml \
-    '/etc/kubernetes/*.conf' /etc/kubernetes/azure.json /etc/kubernetes/cloud-config '/etc/kubernetes/manifests/*' \
-    '/var/lib/rancher/rke2/agent/pod-manifests/*' '/etc/rancher/*/config.yaml' '/etc/rancher/*/config.yaml.d/*' \
-    '/etc/rancher/*/registries.yaml' /etc/containerd/config.toml '/etc/containerd/certs.d/*/hosts.toml' \
-    /etc/crio/crio.conf '/etc/crio/crio.conf.d/*' /etc/containers/registries.conf \
-    '/etc/containers/registries.conf.d/*' /etc/docker/daemon.json /etc/apt/apt.conf '/etc/apt/apt.conf.d/*' \
-    /etc/dnf/dnf.conf /etc/yum.conf
+    '/etc/kubernetes/*.conf' '/etc/kubernetes/manifests/*' '/var/lib/rancher/rke2/agent/pod-manifests/*' \
+    '/etc/rancher/*/config.yaml' '/etc/rancher/*/config.yaml.d/*' '/etc/rancher/*/registries.yaml' \
+    /etc/containerd/config.toml '/etc/containerd/certs.d/*/hosts.toml' /etc/crio/crio.conf '/etc/crio/crio.conf.d/*' \
+    /etc/containers/registries.conf '/etc/containers/registries.conf.d/*' /etc/docker/daemon.json \
+    /root/.docker/config.json /etc/apt/apt.conf '/etc/apt/apt.conf.d/*' /etc/dnf/dnf.conf /etc/yum.conf
+  for name in $CLOUD_CONFIGS; do
+    offer settings "/etc/kubernetes/$name" "/etc/cloud/$name" "/etc/config/$name"
+  done
   for folder in /etc/cni/net.d /etc/kubernetes/cni/net.d /var/lib/rancher/k3s/agent/etc/cni/net.d; do
-    offer settings "$folder/*kubeconfig" "$folder/*/*kubeconfig"
+    offer settings "$folder/*kubeconfig*" "$folder/*/*kubeconfig*"
   done
   offer repository /etc/apt/sources.list '/etc/apt/sources.list.d/*' '/etc/yum.repos.d/*'
-  named_in 's/^staticPodPath: *"\{0,1\}\(\/[^" ]*\).*/\1/p' /var/lib/kubelet/config.yaml | offer_named settings '/*'
-  named_in 's/.*--cloud-config=\(\/[^ "]*\).*/\1/p' '/etc/kubernetes/manifests/*' /var/lib/kubelet/kubeadm-flags.env |
-    offer_named settings
+}
+
+# Where people put proxy variables that a service never gets. Nothing else is taken from these files.
+offer_strays() {
+  offer stray /etc/profile '/etc/profile.d/*' /etc/bash.bashrc /etc/bashrc /root/.bashrc /root/.profile \
+    /etc/sysconfig/proxy
+  for base in /etc /run /usr/local/lib /lib /usr/lib; do
+    for unit in $UNITS; do
+      offer stray "$base/systemd/system/$unit.service.d/*"
+    done
+    offer stray "$base/systemd/system/service.d/*"
+  done
+  for unit in $UNITS; do
+    offer stray "/etc/default/$unit" "/etc/sysconfig/$unit"
+    for folder in /etc/systemd /etc/systemd/system /etc/systemd/user; do
+      offer stray "$folder/$unit*" "$folder/$unit*/*"
+    done
+  done
 }
 
 list_daemons() {
@@ -104,6 +125,41 @@ list_daemons() {
   done 2>/dev/null
 }
 
+# From offers, the kind and the path of each file that those files name.
+NAMED='
+BEGIN {
+  FLAG = "(--(kubeconfig|cloud-config|auth[a-z]*-config|[a-z-]*webhook-config-file)|clouds-file)[= \t\"]+"
+  FLAG = FLAG "/[^] \t\",\047]*"
+}
+
+function names_in(line, unit,    path) {
+  sub(/[ \t\r]+$/, "", line)
+  if (sub(/^[ \t]*EnvironmentFile[ \t]*=[ \t]*-?/, "", line)) {
+    gsub(/%[Np]/, unit, line)
+    gsub(/%n/, unit ".service", line)
+    gsub(/%E/, "/etc", line)
+    if (line ~ /^\//) print "variables", line
+  } else if (line ~ /^[ \t"]*staticPodPath"?:/ && match(line, "/[^ \t\",\047]*")) {
+    path = substr(line, RSTART, RLENGTH)
+    sub(/\/$/, "", path)
+    print "settings", path "/*"
+  }
+  while (match(line, FLAG)) {
+    path = substr(line, RSTART, RLENGTH)
+    line = substr(line, RSTART + RLENGTH)
+    print "settings", substr(path, index(path, "/"))
+  }
+}
+
+$1 ~ /^(unit|variables|settings)$/ {
+  file = unit = ENVIRON["COLLECT_ROOT"] substr($0, length($1) + length($2) + 3)
+  sub(/\.service(\.d\/.*)?$/, "", unit)
+  sub(/.*\//, "", unit)
+  while ((getline line <file) > 0) names_in(line, unit)
+  close(file)
+}
+'
+
 # Each file keeps its number of lines, so that a finding points at the right one.
 REDACT='
 BEGIN {
@@ -112,8 +168,11 @@ BEGIN {
   SECRET = "pass(wd|word|phrase)|(^|[-_.])(pass|pwd|auth|authorization|data|key|keys)$|secret|token|credential"
   SECRET = SECRET "|(api|access|private|account|client)[-_]?key|^-t$"
   WANTED = "proxy$|_args$|opts$|options$|^(k3s|rke2)_(url|node_name)$|^aws_(default_)?region$"
+  WANTED = WANTED "|^kubelet_|^etcd_initial_cluster$|^kubernetes_service_(host|port)$"
   NAME = "[A-Za-z0-9_.-]+" QUOTE "?[ \t]*[=:][ \t]*"
   NAME = NAME "|(--[A-Za-z0-9_.-]+|[ \t" Q "]-t)(" QUOTE "?,[ \t]*|" QUOTE "?([ \t]+|$))"
+  CONTROL = "[\001-\010\016-\037]"
+  ASSIGNMENT = "[A-Za-z_]*_[Pp][Rr][Oo][Xx][Yy][ \t]*=[ \t]*" QUOTE "?[^ \t\r,\"" Q "]*(, *[^ \t\r,\"" Q "]*)*"
   URL_START = "://|([Pp][Rr][Oo][Xx][Yy]|value)" QUOTE "?[ \t]*[=: ][ \t]*" QUOTE "?"
 }
 
@@ -170,10 +229,11 @@ function without_secrets(line, strict, next_line,    done, head, name, before, i
     if (name == "name") variable = first_word(line)
     if (name == "value") {
       if (done ~ /[-{][ \t]*"?value/) variable = first_word(substr(next_line, index(next_line, "name:") + 5))
-      is_secret = variable !~ WANTED
+      is_secret = variable !~ WANTED || variable ~ SECRET
       variable = ""
     }
-    if (!is_secret || line ~ /^(true|false)[, \t]*$/) continue
+    if (!is_secret || line ~ /^(true|false)[, \t]*$/ || name == "certificate-authority-data") continue
+    if (name ~ /-file$/ && line ~ /^\//) continue
     if (is_first) hidden_below = indent
     if (line ~ /^[\\,]?[ \t\r]*$/) hides_next = head !~ /:/
     if (line ~ /^([\\,{[]|[|>][-+]?)?[ \t\r]*$/) continue
@@ -200,7 +260,29 @@ function is_open(line,    copy) {
   return gsub(/"/, "", copy) % 2 || gsub(Q, "", copy) % 2
 }
 
+# The proxy assignments of a line that may be anything, such as a command.
+function only_assignments(line,    done) {
+  line = without_logins(line, "unit")
+  while (match(line, ASSIGNMENT)) {
+    done = done substr(line, RSTART, RLENGTH) " "
+    line = substr(line, RSTART + RLENGTH)
+  }
+  return done
+}
+
+# Some repositories have a token in their path.
+function without_paths(line,    done) {
+  while (match(line, "://[^/ ]*/")) {
+    done = done substr(line, 1, RSTART + RLENGTH - 1)
+    line = substr(line, RSTART + RLENGTH)
+    sub(/^[^ ]*/, "", line)
+  }
+  return done line
+}
+
 function redacted(line, kind, next_line,    strict, was_continued, prefix) {
+  # systemd reads on past a comment, but not past an empty line.
+  if (kind == "unit" && is_continued && line ~ /^[ \t]*[#;]/) return "#"
   was_continued = is_continued
   is_continued = line ~ /\\\r?$/
   indent = match(line, /[^ \t]/) ? RSTART : 1000
@@ -212,6 +294,7 @@ function redacted(line, kind, next_line,    strict, was_continued, prefix) {
   }
   if (sub(/-----BEGIN .*-----END [A-Z ]*-----/, "redacted", line) == 0 && sub(/-----BEGIN .*/, "", line)) in_pem = 1
   if (line ~ /^[ \t]*(#|;|\/\/)/) return line ~ /^# (outroute:|Written by outroute)/ ? line : ""
+  if (kind == "stray") return only_assignments(line)
   if (hides_next) {
     hides_next = 0
     match(line, /^[ \t]*(- )?/)
@@ -229,27 +312,29 @@ function redacted(line, kind, next_line,    strict, was_continued, prefix) {
   }
   prefix = ""
   if (kind == "unit" && !was_continued) {
-    in_environment = match(line, /^[ \t]*(Default)?Environment[ \t]*=/)
+    in_environment = match(tolower(line), /^[ \t]*(default)?env[a-z]*[ \t]*=/)
     if (in_environment) {
       prefix = substr(line, 1, RLENGTH)
       line = substr(line, RLENGTH + 1)
     }
+    is_wanted = in_environment || line ~ /^[^=]*\[|^[ \t]*(ExecStart|UnsetEnvironment)[ \t]*=/
+    is_wanted = is_wanted || tolower(line) ~ /^[^=]*_proxy[ \t]*=/
   }
+  if (kind == "unit" && !is_wanted) return ""
   line = without_secrets(without_logins(line, kind), strict || (kind == "unit" && in_environment), next_line)
-  # Some repositories have a token in their path.
-  if (kind == "repository" && match(line, "://[^/ ]*/")) {
-    prefix = substr(line, 1, RSTART + RLENGTH - 1)
-    line = substr(line, RSTART + RLENGTH)
-    sub(/^[^ ]*/, "", line)
-  }
-  return prefix line
+  return prefix (kind == "repository" ? without_paths(line) : line)
 }
 
+# Sets is_binary, for a file such as a packed backup, which cannot be redacted.
 function contents(file, kind,    lines, count, line, i, text) {
-  while ((getline line <file) > 0) lines[++count] = line
+  is_binary = file ~ /\.tar$/
+  while (!is_binary && (getline line <file) > 0) {
+    lines[++count] = line
+    is_binary = kind != "stray" && line ~ CONTROL
+  }
   close(file)
   hidden_below = hides_next = in_pem = in_quotes = is_continued = 0
-  for (i = 1; i <= count; i++) text = text redacted(lines[i], kind, lines[i + 1]) "\n"
+  for (i = 1; i <= count && !is_binary; i++) text = text redacted(lines[i], kind, lines[i + 1]) "\n"
   return text
 }
 '
@@ -294,7 +379,9 @@ $1 == "end" { close_daemon(); member("run/outroute/complete", "0", 420, "\n"); p
 rest !~ /^\// || seen[rest]++ { next }
 $1 == "masked" { member(substr(rest, 2), "2", 511, "", "/dev/null"); next }
 $1 == "withheld" { member(substr(rest, 2), "0", 0, ""); next }
-{ member(substr(rest, 2), "0", mode_of($2), contents(ENVIRON["COLLECT_ROOT"] rest, $1)) }
+{ packed = contents(ENVIRON["COLLECT_ROOT"] rest, $1) }
+$1 == "stray" && packed !~ /=/ { next }
+{ member(substr(rest, 2), "0", is_binary ? 0 : mode_of($2), packed) }
 '
 
 # The shell may be reading this script from standard input, which no command must eat.

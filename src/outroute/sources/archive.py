@@ -9,17 +9,14 @@ from pathlib import Path
 
 from outroute.errors import InputError
 from outroute.location import Location
+from outroute.sources.node_tree import MAX_FILE_BYTES, follow_links
 
 # The script's first and last members. Without the last, the transfer was cut short.
 FORMAT_MARK, END_MARK = "/run/outroute/format", "/run/outroute/complete"
 FORMAT = "1"
-# A file for each running service, named after its unit, with NAME=value lines.
-RUNNING_ENVIRONMENTS = "/run/outroute/environ"
 
-_MAX_FILE_BYTES = 16 * 2**20
 _MAX_BYTES = 256 * 2**20
 _MAX_MEMBERS = 100_000
-_MAX_LINKS = 40  # As in Linux.
 _MAKE_AGAIN = "make it again with `outroute collect | ssh NODE sudo sh > NODE.tar`"
 
 
@@ -28,7 +25,6 @@ class ArchiveTree:
     name: str
     # By absolute path. None stands for a file that the script was not allowed to read.
     files: dict[str, bytes | None] = field(default_factory=dict, repr=False)
-    modes: dict[str, int] = field(default_factory=dict, repr=False)
     links: dict[str, str] = field(default_factory=dict, repr=False)
     children: dict[str, set[str]] = field(default_factory=dict, repr=False)
 
@@ -39,9 +35,6 @@ class ArchiveTree:
     def names(self, directory: str) -> list[str]:
         return sorted(self.children.get(self._resolve(directory), ()))
 
-    def mode(self, path: str) -> int | None:
-        return self.modes.get(self._resolve(path))
-
     def is_masked(self, path: str) -> bool:
         return self._resolve(path) == "/dev/null"
 
@@ -49,21 +42,10 @@ class ArchiveTree:
         return self.files.get(self._resolve(path), b"") is None
 
     def locate(self, path: str, line: int | None = None) -> Location:
-        return Location(f"{self.name}/{path.lstrip('/')}", line)
+        return Location(f"{self.name}/{path.lstrip('/')}".rstrip("/"), line)
 
     def _resolve(self, path: str) -> str:
-        """Links are followed inside the archive. A loop of them leads nowhere."""
-        done, ahead, links = "/", path.split("/")[::-1], 0
-        while ahead:
-            here = posixpath.normpath(posixpath.join(done, ahead.pop()))
-            if here not in self.links:
-                done = here
-                continue
-            if (links := links + 1) > _MAX_LINKS:
-                return ""
-            done = "/" if self.links[here].startswith("/") else done
-            ahead += self.links[here].split("/")[::-1]
-        return done
+        return follow_links(path, self.links.get) or ""
 
 
 def read_archive(path: str | Path) -> ArchiveTree:
@@ -96,10 +78,10 @@ def _add(tree: ArchiveTree, archive: tarfile.TarFile, member: tarfile.TarInfo) -
     elif member.islnk():
         tree.links[path] = _absolute(member.linkname)
     elif member.isfile():
-        is_withheld = member.size > _MAX_FILE_BYTES or (member.mode, member.size) == (0, 0)
+        # The script packs a file that it must not or cannot read as empty, with no permissions.
+        is_withheld = member.size > MAX_FILE_BYTES or (member.mode, member.size) == (0, 0)
         stream = None if is_withheld else archive.extractfile(member)
         tree.files[path] = stream.read() if stream else None
-        tree.modes[path] = member.mode
     while path != "/":
         path, name = posixpath.split(path)
         tree.children.setdefault(path, set()).add(name)

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,27 @@ from outroute.location import Location
 
 MAX_FILE_BYTES = 16 * 2**20
 _MAX_LINKS = 40  # As in Linux.
+
+
+def follow_links(path: str, target_of: Callable[[str], str | None]) -> str | None:
+    """Where a path leads, or None for a loop. Links are followed as in a chroot, so none leads out of the root."""
+    done: list[str] = []
+    ahead = path.split("/")[::-1]
+    links = 0
+    while ahead:
+        part = ahead.pop()
+        if part == "..":
+            done = done[:-1]
+        elif part not in ("", "."):
+            target = target_of("/".join(("", *done, part)))
+            if target is None:
+                done.append(part)
+                continue
+            if (links := links + 1) > _MAX_LINKS:
+                return None
+            done = [] if target.startswith("/") else done
+            ahead += target.split("/")[::-1]
+    return "/" + "/".join(done)
 
 
 @dataclass(frozen=True)
@@ -23,24 +45,10 @@ class DirectoryTree:
             )
 
     def resolve(self, path: str) -> Path:
-        """The real place of a path. Links are followed as in a chroot, so none leads out of the root."""
-        done: list[str] = []
-        ahead = path.split("/")[::-1]
-        links = 0
-        while ahead:
-            part = ahead.pop()
-            if part == "..":
-                done = done[:-1]
-            elif part not in ("", "."):
-                target = _link_target(self.root.joinpath(*done, part))
-                if target is None:
-                    done.append(part)
-                    continue
-                if (links := links + 1) > _MAX_LINKS:
-                    raise InputError("is part of a loop of symbolic links", self.locate(path))
-                done = [] if target.startswith("/") else done
-                ahead += target.split("/")[::-1]
-        return self.root.joinpath(*done)
+        place = follow_links(path, lambda place: _link_target(self.root / place[1:]))
+        if place is None:
+            raise InputError("is part of a loop of symbolic links", self.locate(path))
+        return self.root / place[1:]
 
     def read(self, path: str) -> str | None:
         try:
