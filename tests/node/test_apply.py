@@ -7,6 +7,8 @@ from urllib.parse import quote
 
 import pytest
 
+from outroute.node.disk import Disk
+from outroute.node.state import State
 from tests.lab.programs import need
 from tests.lab.systemd import service, unit_environment
 from tests.node.trees import API_SERVER, MANIFESTS, NODE, OLD_PROXY, picture
@@ -36,6 +38,12 @@ def rollback(work, root, *options, status=0):
 
 def at(root, path):
     return root / path.lstrip("/")
+
+
+def new_ca(work):
+    arguments = "req -x509 -newkey ed25519 -nodes -subj /CN=ca -out ca.pem -keyout ca.key"
+    subprocess.run([need("openssl"), *arguments.split()], cwd=work.folder, check=True, capture_output=True)
+    return {"file": "ca.pem"}
 
 
 def test_shared_files_keep_all_else_with_their_modes_owners_and_attributes(work, root):
@@ -112,6 +120,22 @@ def test_dry_run_writes_nothing_and_shows_no_password_old_or_new(work, root, out
         assert secret not in result.output
 
 
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        (MANIFEST, API_SERVER.replace(OLD_PROXY, "http://bob:LEAK\n        LEAK @old:80")),
+        (MANIFEST, API_SERVER.replace(OLD_PROXY, "LEAK@old:80")),
+        ("/etc/environment", "https_proxy=LEAK@old:80\n"),
+        ("/etc/docker/daemon.json", '{"log-opts": {"splunk-token": "LEAK\\"LEAK"}, "proxies": {"no-proxy": "a"}}'),
+    ],
+    ids=["folded", "token in a pod", "token in a file", "another program's"],
+)
+def test_the_diff_hides_secrets_of_other_shapes(work, path, text):
+    shown = apply(work, work.tree(NODE | {path: text}), "shell", "docker", options=["--dry-run"]).stdout
+    assert f"--- {path}" in shown and "LEAK" not in shown
+    assert f'+HTTPS_PROXY="{PROXY}"' in shown
+
+
 def test_a_leak_leaves_the_control_plane_and_nothing_else_does(work, root):
     apply(work, root, "containerd")
     assert at(root, MANIFEST).read_text() == API_SERVER.replace(
@@ -141,24 +165,29 @@ def test_a_pending_entry_that_a_call_needs_stops_everything_until_a_source_settl
     assert "10.244.0.0/16" in at(root, MANIFEST).read_text()
 
 
-@pytest.mark.parametrize(
-    ("flag", "named"),
-    [("--oidc-issuer-url=https://sso.example.com", "sso.example.com"), ("--cloud-provider=aws", "cloud")],
-)
-def test_a_leak_that_an_outside_call_uses_stays(work, root, flag, named):
-    at(root, MANIFEST).write_text(API_SERVER.replace("    env:", f"    - {flag}\n    env:"))
+def with_flag(work, flag):
+    hook = {"clusters": [{"name": "a", "cluster": {"server": "https://sso.example.com/review"}}]}
+    return work.tree(NODE | {MANIFEST: API_SERVER.replace("    env:", f"    - {flag}\n    env:"), "/etc/hook": hook})
+
+
+SSO_FLAGS = ["--oidc-issuer-url=https://sso.example.com", "--authentication-token-webhook-config-file=/etc/hook"]
+
+
+@pytest.mark.parametrize("flag", [*SSO_FLAGS, "--cloud-provider=aws"])
+def test_a_leak_that_an_outside_call_uses_stays(work, flag):
+    root = with_flag(work, flag)
     before = picture(root)
 
     result = apply(work, root, "containerd", status=1)
 
-    assert "leak-in-use" in result.stderr and named in result.stderr
+    assert result.stderr.count("leak-in-use") == 1
+    assert ("sso.example.com" if flag in SSO_FLAGS else "cloud") in result.stderr
     assert picture(root) == before
 
 
-def test_a_leak_goes_once_the_policy_says_that_the_call_is_direct(work, root):
-    at(root, MANIFEST).write_text(
-        API_SERVER.replace("    env:", "    - --oidc-issuer-url=https://sso.example.com\n    env:")
-    )
+@pytest.mark.parametrize("flag", SSO_FLAGS)
+def test_a_leak_goes_once_the_policy_says_that_the_call_is_direct(work, flag):
+    root = with_flag(work, flag)
     apply(work, root, "containerd", noProxy=["sso.example.com"])
     assert "PROXY" not in at(root, MANIFEST).read_text()
 
@@ -184,6 +213,78 @@ def test_only_what_the_node_has_is_touched(work):
     assert "left out: crio, docker, apt, dnf, kube-apiserver" in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("component", "sign"),
+    [("containerd", "/etc/containerd/config.toml"), ("docker", "/etc/init.d/docker"), ("kubelet", "/usr/bin/kubelet")],
+)
+def test_a_service_is_known_without_its_unit_unless_that_is_masked(work, component, sign):
+    root, everything = (
+        work.tree({sign: "", "/etc/systemd/system/other.service": ""}),
+        ("containerd", "docker", "kubelet"),
+    )
+    spec = {"noProxy": ["auto:cluster"], "cluster": FACTS}
+    assert f"no {component}.service" in apply(work, root, *everything, **spec).stderr
+    assert [path.name for path in at(root, "/etc/outroute").iterdir()] == [f"{component}.env"]
+    apply(work, root, *everything, options=["--check"], **spec)
+
+    at(root, f"/etc/systemd/system/{component}.service").symlink_to("/dev/null")
+    apply(work, root, *everything, **spec)
+    assert not at(root, "/etc/outroute").exists()
+
+
+def test_an_image_is_told_what_a_boot_will_not_do(work):
+    root = work.tree({"/etc/os-release": "ID=debian\n"})
+    assert "the image" not in apply(work, root, "shell").stderr
+    scope = {"name": "main", "components": ["shell"], "relay": True}
+    said = apply(work, root, scopes=[scope], trustedCA=new_ca(work)).stderr
+    assert "in the image: update-ca-certificates" in said and "/usr/local/bin/outroute, which the image lacks" in said
+
+
+@pytest.mark.parametrize("mark", ["begin", "end"])
+def test_a_block_that_lost_a_mark_does_not_swallow_other_lines(work, root, mark):
+    apply(work, root, "shell")
+    environment = at(root, "/etc/environment")
+    environment.write_bytes(environment.read_bytes().replace(f"# outroute: {mark}".encode(), b"#") + b"MINE=1\n")
+    before = picture(root)
+    assert "/etc/environment: has lost a line" in apply(work, root, "shell", status=2).stderr
+    assert picture(root) == before
+
+
+def test_what_stays_in_place_is_read_from_the_outcome(work):
+    hand_made = {f"{DROP_INS}/http-proxy.conf": "[Service]\nEnvironment=HTTPS_PROXY=http://old:80\n"}
+    root = work.tree({"/usr/lib/systemd/system/containerd.service": service()} | hand_made)
+    assert "unscoped-settings" not in apply(work, root, "containerd", "shell").stderr
+    # The shell's block goes, and the drop-in that was overridden counts again.
+    said = apply(work, root, "crio").stderr
+    assert "containerd [unscoped-settings]" in said and "shell [" not in said
+
+    at(root, f"{DROP_INS}/http-proxy.conf").unlink()
+    assert (
+        "warning containerd [outside-call-direct]" in apply(work, root, "crio", cluster={"directEgress": "none"}).stderr
+    )
+
+
+def test_k3s_is_told_whether_it_keeps_its_own_proxy(work):
+    unit = service("EnvironmentFile=/etc/k3s.env")
+    root = work.tree({"/etc/systemd/system/k3s.service": unit, "/etc/k3s.env": f"HTTPS_PROXY={OLD_PROXY}\n"})
+    said = apply(work, root, "containerd").stderr
+    assert "k3s [hand-made-overridden]" in said and "it loses the proxy" in said and "leaves in place" not in said
+
+
+def test_a_file_that_a_hand_made_drop_in_needs_does_not_go(work, root):
+    apply(work, root, "containerd")
+    work.tree({f"{DROP_INS}/mine.conf": "[Service]\nEnvironmentFile=/etc/outroute/containerd.env\n"})
+    assert "file-still-needed" in apply(work, root, "crio", status=1).stderr
+    work.tree({f"{DROP_INS}/mine.conf": "[Service]\nEnvironmentFile=-/etc/outroute/containerd.env\n"})
+    apply(work, root, "crio")
+
+
+def test_apts_hand_made_file_is_reported_too(work):
+    root = work.tree({"/etc/apt/apt.conf.d/90proxy": f'Acquire::https::Proxy "{OLD_PROXY}";\n'})
+    said = apply(work, root, "apt").stderr
+    assert "apt [hand-made-overridden]" in said and "90proxy:1" in said
+
+
 def test_own_files_go_with_their_scope_and_nobody_elses(work):
     root = work.tree(
         {
@@ -200,26 +301,7 @@ def test_own_files_go_with_their_scope_and_nobody_elses(work):
         {"name": "main", "components": ["containerd", "docker", "apt"]},
         {"name": "relayed", "components": ["shell", "systemd"], "only": ["github.com"]},
     ]
-    subprocess.run(
-        [
-            need("openssl"),
-            "req",
-            "-x509",
-            "-newkey",
-            "ed25519",
-            "-nodes",
-            "-subj",
-            "/CN=ca",
-            "-out",
-            "ca.pem",
-            "-keyout",
-            "ca.key",
-        ],
-        cwd=work.folder,
-        check=True,
-        capture_output=True,
-    )
-    apply(work, root, scopes=scopes, trustedCA={"file": "ca.pem"}, **LOGIN)
+    apply(work, root, scopes=scopes, trustedCA=new_ca(work), **LOGIN)
     applied = picture(root)
 
     apply(work, root, "crio")
@@ -310,41 +392,49 @@ def test_a_link_inside_the_root_stays_a_link(work):
     assert PROXY in at(root, "/usr/share/defaults/environment").read_text()
 
 
-FORMAT_1 = {
-    "format": 1,
-    "changes": [
-        {
-            "path": "/etc/environment",
-            "place": "/etc/environment",
-            "before": {"content": "A=\udce9", "mode": 416, "owner": [], "is_link": False, "attributes": {}},
-            "after": {"content": "new\n", "mode": 420, "owner": [], "is_link": False, "attributes": {}},
-            "commands": [],
-            "restarts": [],
-            "passing": [],
-        }
-    ],
-    "folders": ["/var", "/var/lib"],
-}
+# As the first release wrote it, and never to be changed: every later one must roll it back.
+FORMAT_1 = r"""{"format": 1, "changes": [
+  {"path": "/etc/environment", "place": "/etc/environment", "commands": [], "restarts": [], "passing": [],
+   "before": {"content": "A=\udce9", "mode": 416, "owner": OWNER, "is_link": false, "attributes": {"user.a": "62"}},
+   "after": {"content": "new\n", "mode": 420, "owner": OWNER, "is_link": false, "attributes": {}}},
+  {"path": "/etc/outroute/crio.env", "place": "/etc/outroute/crio.env", "commands": ["systemctl daemon-reload"],
+   "restarts": ["crio"], "before": null,
+   "after": {"content": "later\n", "mode": 384, "owner": OWNER, "is_link": false, "attributes": {}},
+   "passing": [{"content": "new\n", "mode": 420, "owner": OWNER, "is_link": false, "attributes": {}}]},
+  {"path": "/etc/link", "place": "/etc/link", "commands": [], "restarts": [], "passing": [], "after": null,
+   "before": {"content": "/dev/null", "mode": 511, "owner": OWNER, "is_link": true, "attributes": {}}}
+], "folders": ["/etc/outroute", "/var", "/var/lib"]}"""
 
 
-def stored(work, edit=lambda text: text):
-    text = json.dumps(FORMAT_1).replace('"owner": []', f'"owner": [{os.geteuid()}, {os.getegid()}]')
-    root = work.tree({"/etc/environment": "new\n", "/var/lib/outroute/generation-1.json": edit(text)})
-    at(root, "/etc/environment").chmod(0o644)
+def stored(work, edit=lambda text: text, name="generation-1.json"):
+    text = FORMAT_1.replace("OWNER", str([os.geteuid(), os.getegid()]))
+    written = {"/etc/environment": "new\n", "/etc/outroute/crio.env": "new\n"}
+    root = work.tree(written | {f"/var/lib/outroute/{name}": edit(text)})
+    for path in written:
+        at(root, path).chmod(0o644)
     return root
 
 
-def test_state_of_format_1_opens(work):
-    root = stored(work)
+@pytest.mark.parametrize("name", ["generation-1.json", "unfinished.json"])
+def test_state_of_format_1_rolls_back(work, name):
+    root = stored(work, name=name)
     rollback(work, root)
-    assert picture(root)["/etc/environment"][::3] == (0o100640, b"A=\xe9")
+    found = {path: entry[::3] for path, entry in picture(root).items() if path != "/etc"}
+    assert found == {"/etc/environment": (0o100640, b"A=\xe9"), "/etc/link": (0o120777, "/dev/null")}
+    assert os.getxattr(at(root, "/etc/environment"), "user.a") == b"b"
+
+
+def test_restarts_owed_in_format_1_are_read(work):
+    text = '{"format": 1, "commands": ["systemctl daemon-reload"], "units": {"crio": "3f2a"}, "is_for_apply": true}'
+    owed = State(Disk(work.tree({"/var/lib/outroute/owed.json": text}))).owed()
+    assert (owed.commands, owed.units, owed.is_for_apply) == (["systemctl daemon-reload"], {"crio": "3f2a"}, True)
 
 
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
         ('"format": 1', '"format": 2', "a newer outroute"),
-        ("]}", "", "is damaged"),
+        ('lib"]}', "", "is damaged"),
         ('"place": "/etc', '"place": "/../etc', "is damaged"),
     ],
 )

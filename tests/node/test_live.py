@@ -46,6 +46,18 @@ def test_without_restart_the_commands_are_printed_and_stay_owed(live, work):
     assert "HTTPS_PROXY" not in live.running_environment("containerd")
 
 
+def test_a_hand_edit_before_the_owed_restart_does_not_cost_the_way_back(live, work):
+    live.write("/etc/environment", "https_proxy=http://old:80\n")
+    policy = work.policy("containerd", "shell")
+    live.outroute("apply", policy, "--no-probe")
+    live.write("/etc/environment", "MINE=1\n" + live.read("/etc/environment"))
+    live.outroute("apply", policy, "--restart")
+
+    assert "/etc/environment was edited" in live.outroute("rollback", status=1).stderr
+    live.outroute("rollback", "--force")
+    assert live.read("/etc/environment") == "https_proxy=http://old:80\n"
+
+
 def test_only_services_whose_settings_change_restart(live, work):
     live.start_service("kubelet", "/bin/sleep", "600")
 
@@ -102,7 +114,9 @@ def test_a_changed_proxy_is_tried_first(live, work):
     certificate = live.node.certificate("registry", f"DNS:{host}")
     live.node.serve("registry", OUTSIDE_ADDRESS, 443, certificate, outside=True)
     live.env["SSL_CERT_FILE"] = str(certificate)
-    live.write("/etc/containerd/config.toml", f'sandbox_image = "{host}/pause:3.10"\n')
+    # The node pulls only from this mirror, so the registry itself need not be admitted.
+    live.write("/etc/containerd/config.toml", 'sandbox_image = "registry.k8s.io/pause:3.10"\n')
+    live.write("/etc/containerd/certs.d/registry.k8s.io/hosts.toml", f'[host."https://{host}"]\n')
     good, strict = Squid(live.node, [host], PASSWORD), Squid(live.node, ["nothing.example"], port=3129)
 
     # The node cannot pull today either, so this change breaks nothing.
@@ -120,6 +134,10 @@ def test_a_changed_proxy_is_tried_first(live, work):
     refusal = live.outroute("apply", work.policy("containerd", httpsProxy=strict.url), status=1).stderr
     assert "destination-denied" in refusal and "--no-probe" in refusal
     assert strict.url not in live.read(ENV_FILE)
+
+    # Without its proxy the node has no way to the mirror.
+    assert "dns-failure" in live.outroute("apply", work.policy("crio"), status=1).stderr
+    assert good.url.partition("//")[2] in live.read(ENV_FILE)
 
 
 def test_nothing_points_at_a_relay_before_it_is_healthy(live, work):

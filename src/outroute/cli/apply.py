@@ -8,6 +8,8 @@ import click
 from outroute.cli.node_changes import carry_out, node_options, print_outcome, stop_if_obstacles
 from outroute.cli.options import force_option, policy_argument, say, strict_option
 from outroute.cli.planning import load_plan, materials_for, stop_if_refused, strict_complaints
+from outroute.node.as_if import flows_with
+from outroute.node.change import Change, tree_after
 from outroute.node.disk import Disk
 from outroute.node.drift import find_changes
 from outroute.node.effects import repointed
@@ -34,7 +36,7 @@ from outroute.targets.output import Materials
 @click.option("--cluster", metavar="NAME", help="The cluster to use, where the sources describe several.")
 @node_options
 @click.option("--check", is_flag=True, help="Change nothing, and exit with 1 if the node differs from the plan.")
-@click.option("--no-probe", is_flag=True, help="Do not try a changed proxy before writing.")
+@click.option("--no-probe", is_flag=True, help="Do not try a changed proxy or route before writing.")
 @force_option
 @strict_option
 def command(
@@ -65,18 +67,16 @@ def command(
         policy_file, plan = load_plan(policy_path, sources)
         materials = replace(materials_for(policy_file, plan.planner.inventory), node=disk.tree)
         wanted = wanted_state(plan, materials)
-        # What the sources show of a scope that is not on this node is no news here.
-        warnings = [f for f in plan.findings if f.severity == "warning" and f.rule != "scope-matches-nothing"]
         complaints = strict_complaints(plan, sources) if strict else []
-        stop_if_refused([*wanted.findings, *warnings], force=force, complaints=complaints)
+        stop_if_refused(wanted.findings, force=force, complaints=complaints)
 
         apply = Apply(disk, state, find_changes(wanted, disk, state.history()), options)
         if apply.is_resumed:
             say("note: An earlier run was interrupted. Applying finishes its work, and `outroute rollback` undoes it.")
         if writes:
             stop_if_obstacles(apply)
-            if disk.is_live and not no_probe:
-                _try_proxies(repointed(wanted.grants, apply.changes, disk.tree), plan, materials)
+            if disk.is_live and apply.changes and not no_probe:
+                _try_first(apply.changes, wanted.grants, plan, materials)
             carry_out(apply)
 
     outcome = apply.outcome(is_done=writes)
@@ -88,14 +88,16 @@ def command(
         raise click.exceptions.Exit(1)
 
 
-def _try_proxies(grants: list[Grant], plan: Plan, materials: Materials) -> None:
-    if not grants:
-        return
-    from outroute.audit.run import run_audit
-    from outroute.probe.preflight import preflight_findings
+def _try_first(changes: list[Change], grants: list[Grant], plan: Plan, materials: Materials) -> None:
+    from outroute.probe.preflight import calls_to_try, preflight_findings
 
-    say(f"trying the proxy of {', '.join(grant.component for grant in grants)}")
-    findings = preflight_findings(grants, plan, materials, run_audit(plan.planner.inventory, plan).flows)
+    tree = materials.node
+    today, after = flows_with(tree, plan), flows_with(tree_after(changes, tree), plan)
+    flows = calls_to_try(repointed(grants, changes, tree), today, after)
+    if not flows:
+        return
+    say(f"trying the new routes of {', '.join(dict.fromkeys(flow.component for flow in flows))}")
+    findings = preflight_findings(flows, today, plan, materials)
     if findings:
         from outroute.report.terminal import make_console, print_findings
 

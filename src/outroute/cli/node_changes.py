@@ -4,7 +4,7 @@ import contextlib
 import json
 import signal
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any
 
@@ -19,14 +19,16 @@ from outroute.node.operations import Apply, Outcome, Rollback
 from outroute.node.rollout import Undone
 from outroute.node.waiting import Patience
 from outroute.redaction import printable
+from outroute.relay.health import why_unhealthy
 
 _DONE = {"create": "created", "change": "changed", "remove": "removed"}
+_A_DAY = 86_400
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def _seconds(name: str, default: float, text: str) -> Callable[[Command], Command]:
     return click.option(
-        name, type=click.FloatRange(0), default=default, show_default=True, metavar="SECONDS", help=text
+        name, type=click.FloatRange(0, _A_DAY), default=default, show_default=True, metavar="SECONDS", help=text
     )
 
 
@@ -50,7 +52,8 @@ def node_options(command: Command) -> Command:
         disk = Disk(root)
         if restart and not disk.is_live:
             say("note: Under another --root only files are written, so --restart does nothing.")
-        return command(disk=disk, options=Options(restart, Patience(timeout, settle), _say_if_possible), **others)
+        options = Options(restart, Patience(timeout, settle), _say_if_possible, partial(why_unhealthy, "127.0.0.1"))
+        return command(disk=disk, options=options, **others)
 
     return with_node
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from outroute.cluster.effective.node import node_processes
-from outroute.cluster.effective.units import read_unit
 from outroute.cluster.findings import Finding
 from outroute.cluster.process import Process
 from outroute.cluster.tree import MemoryTree, Tree
@@ -14,52 +13,80 @@ from outroute.routing.variables import COMMON_VARIABLES, is_proxy_variable
 _DOCKER_FLAGS = ("--http-proxy", "--https-proxy", "--no-proxy")
 
 
-def conflict_findings(grants: Sequence[Grant], after: Tree, written: Collection[str]) -> list[Finding]:
-    """`written` are the paths of outroute's files in `after`."""
+def conflict_findings(
+    grants: Sequence[Grant], after: Tree, written: Collection[str], removed: Collection[str]
+) -> list[Finding]:
+    """`written` are the paths of outroute's files in `after`, and `removed` those that are no longer there."""
     ours = {after.locate(path).file for path in written}
     processes = node_processes(after)
-    findings: list[Finding] = []
+    without_ours = node_processes(MemoryTree(dict.fromkeys(written), after))
+    scoped = {grant.component for grant in grants}
+    findings = [finding for process in processes for finding in _files_still_needed(process, removed)]
     for grant in grants:
         for unit, prefix in grant.units or [("", "")]:
-            found = (p for p in processes if p.unit == unit and (unit or p.component == grant.component))
-            if process := next(found, None):
-                winners = list(_winners(grant, process, prefix, ours))
-                findings += winners or _overridden(grant, unit, MemoryTree(dict.fromkeys(written), after))
+            process, by_hand = (_process_of(grant, unit, each) for each in (processes, without_ours))
+            winners = list(_winners(grant, process, prefix, ours)) if process else []
+            findings += winners
+            if process and by_hand and not winners:
+                findings += _overridden(process, by_hand, is_scoped=process.component in scoped)
     return list(dict.fromkeys(findings))
+
+
+def _process_of(grant: Grant, unit: str, processes: list[Process]) -> Process | None:
+    return next((p for p in processes if p.unit == unit and (unit or p.component == grant.component)), None)
+
+
+def _is_setting(name: str) -> bool:
+    """A proxy variable, or one of apt's options."""
+    return is_proxy_variable(name) or "::proxy" in name.lower()
 
 
 def _winners(grant: Grant, process: Process, prefix: str, ours: set[str]) -> Iterator[Finding]:
     """Settings that would still count."""
-    wanted = {(prefix + name).lower() if grant.component == "apt" else prefix + name for name in grant.env()}
-    settings = {name.lower() if grant.component == "apt" else name: each for name, each in process.settings.items()}
-    foreign = {name: setting for name, setting in settings.items() if setting.origin.file not in ours}
-    beaten = [(name, foreign[name].origin) for name in sorted(wanted) if name in foreign]
-    beaten += [(name, process.location) for name in sorted(wanted) if name not in settings]
+    fold = str.lower if grant.component == "apt" else str
+    wanted = sorted(fold(prefix + name) for name in grant.env())
+    settings = {fold(name): setting for name, setting in process.settings.items()}
+    foreign = {name: setting.origin for name, setting in settings.items() if setting.origin.file not in ours}
+    beaten = [(name, foreign[name]) for name in wanted if name in foreign]
+    beaten += [(name, process.location) for name in wanted if name not in settings]
     if grant.component == "docker":
         beaten += [(flag, process.location) for flag in _DOCKER_FLAGS for w in process.arguments if w.startswith(flag)]
-    for name, origin in beaten[:1]:
+    extra = [name for name in foreign if name in COMMON_VARIABLES or "::proxy" in name]
+    if beaten:
+        name, origin = beaten[0]
         message = f"A hand-made setting of {name} beats outroute's, so the policy would not take effect."
         fix = "Remove that setting." + f" `systemctl cat {process.unit}` shows every file." * bool(process.unit)
         yield Finding("hand-made-wins", "error", grant.component, message, fix, location=origin)
-    extra = [name for name in foreign if name not in wanted and (name in COMMON_VARIABLES or "::proxy" in name)]
-    for name in extra[:1] if not (beaten or prefix) else ():
-        message = f"The hand-made {name} stays in effect beside outroute's settings."
+    elif extra and not prefix:
+        message = f"The hand-made {extra[0]} stays in effect beside outroute's settings."
         fix = "Remove it, and say what it says in the policy."
-        yield Finding("hand-made-stays", "warning", grant.component, message, fix, location=foreign[name].origin)
+        yield Finding("hand-made-stays", "warning", grant.component, message, fix, location=foreign[extra[0]])
 
 
-def _overridden(grant: Grant, unit: str, without_ours: Tree) -> Iterator[Finding]:
-    """One for each file that sets the service's proxy to no effect, and so would mislead the next reader."""
-    found = read_unit(without_ours, unit) if unit else None
-    if found is None:
-        return
-    origins = [s.origin for name, s in found.settings.items() if is_proxy_variable(name) and not s.inherited_from]
-    origins += [damage.location for damage in found.damage if "_proxy" in damage.text.lower()]
+def _overridden(process: Process, by_hand: Process, *, is_scoped: bool) -> Iterator[Finding]:
+    """One for each file that sets the proxy to no effect, and so would mislead the next reader."""
+    origins = [
+        setting.origin
+        for name, setting in by_hand.settings.items()
+        if _is_setting(name) and not setting.inherited_from and process.settings.get(name) != setting
+    ]
+    origins += [damage.location for damage in by_hand.damage if "_proxy" in damage.text.lower()]
     first_in_file: dict[str, Location] = {}
     for origin in origins:
         first_in_file.setdefault(origin.file, origin)
-    is_embedded = any(prefix for _, prefix in grant.units)
-    for origin in () if is_embedded else first_in_file.values():
+    if is_scoped:
         message = "This hand-made file also sets its proxy. outroute's settings override it, and leave it as it is."
         fix = "Remove its proxy lines, once the new settings have proved good."
-        yield Finding("hand-made-overridden", "warning", grant.component, message, fix, location=origin)
+    else:
+        message = "Only its containerd is in a scope, so it loses the proxy that this hand-made file gives it."
+        fix = f"If {process.component} itself needs the proxy, add `{process.component}` to a scope."
+    for origin in first_in_file.values():
+        yield Finding("hand-made-overridden", "warning", process.component, message, fix, location=origin)
+
+
+def _files_still_needed(process: Process, removed: Collection[str]) -> Iterator[Finding]:
+    for damage in process.damage:
+        if damage.cause == "missing-file" and damage.text in removed:
+            message = f"{damage.text} goes with its scope, but this line names it, so the service could not start."
+            fix = "Remove the line, or keep the component in a scope."
+            yield Finding("file-still-needed", "error", process.component, message, fix, location=damage.location)

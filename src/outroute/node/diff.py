@@ -9,7 +9,14 @@ from outroute.redaction import MASK, printable
 
 # Wider than `mask_text`: a password that was typed into a file may hold spaces, quotes and anything else.
 _LOGIN = re.compile(r"""(://[^\s:/@]*:|[=\s"'][^\s:/@="']+:(?!//|\s)|://(?=[^\s:/@]+@)).*@""")
-_PASSWORD = re.compile(r"(password\s*=\s*|\spassword\s+).*", re.IGNORECASE)
+# The two ends of a login that YAML has folded over several lines. The second may also be a token.
+_LOGIN_START = re.compile(r"(://[^\s:/@\[]*:)(?!\d+(?:[/,;\"']|$))[^@]*$")
+_LOGIN_END = re.compile(r"""^(\s*(?:[^=@]*=|(?:- )?value:\s+)?["']?).*@(?!sha256:)""")
+# Other programs' secrets too, since they may share a line with a proxy setting.
+_SECRET = re.compile(
+    r"""((?:passw(?:or)?d|secret|token)[\w-]*(?:\s*=|"\s*:|:(?=\s))\s*|\spassword\s+)(?:"(?:\\.|[^"\\])*"(?=\s*[,}])|.*)""",
+    re.IGNORECASE,
+)
 
 
 def diff_lines(change: Change) -> Iterator[str]:
@@ -34,4 +41,7 @@ def _lines(snapshot: Snapshot | None) -> list[str]:
 
 def _masked(line: str) -> str:
     line = line.rstrip("\r\n").expandtabs(4)
-    return printable(_PASSWORD.sub(rf"\1{MASK}", _LOGIN.sub(rf"\1{MASK}@", line)))
+    line, logins = _LOGIN.subn(rf"\1{MASK}@", line)
+    if not logins:
+        line = _LOGIN_END.sub(rf"\1{MASK}@", _LOGIN_START.sub(rf"\1{MASK}", line))
+    return printable(_SECRET.sub(rf"\1{MASK}", line))

@@ -34,6 +34,8 @@ _CURES = {
 
 class Disk:
     def __init__(self, root: Path) -> None:
+        if not os.path.isdir(root):  # noqa: PTH112 (pathlib would raise for a name that is too long)
+            raise InputError("is not a folder; --root takes the file tree to change", Location(str(root)))
         self.root = root
         self.tree = DirectoryTree(root)
         self.is_live = root.samefile("/")
@@ -141,7 +143,7 @@ class Disk:
             yield
         except OSError as error:
             cure = _CURES.get(error.errno or 0, "mend that")
-            message = f"cannot be {verb}: {error.strerror}; {cure}, and run the command again"
+            message = f"cannot be {verb}: {error.strerror}; {cure}, and try again"
             raise InputError(message, self.tree.locate(place)) from None
 
     @contextlib.contextmanager

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from outroute.node import health, services
+from outroute.node import pod_health, services
 from outroute.node.change import Failure
 from outroute.node.effects import Effects, PodStep, in_start_order
 from outroute.node.state import Owed, State
@@ -22,6 +22,7 @@ class Options:
     restart: bool
     patience: Patience
     say: Callable[[str], None]
+    why_relay_unhealthy: Callable[[int], str | None]  # Takes its port.
 
 
 def still_owed(owed: Owed) -> Owed:
@@ -40,6 +41,7 @@ class LiveNode:
     def __init__(self, state: State, effects: Effects, options: Options, is_resumed: bool) -> None:
         self._state, self._effects, self._is_resumed = state, effects, is_resumed
         self._restarts, self._patience, self.say = options.restart, options.patience, options.say
+        self._why_relay_unhealthy = options.why_relay_unhealthy
         # After an interrupted run, a service may be down through that run's doing.
         self._earlier = state.owed() if is_resumed else still_owed(state.owed())
         self._statuses = {unit: services.status_of(unit) for unit in (*effects.units, *effects.old_relays)}
@@ -50,10 +52,10 @@ class LiveNode:
             for unit in effects.units
             if (s := self._statuses[unit]) and s.is_troubled and unit not in (*self.owed.units, *effects.relays)
         ]
-        self._running_pods = {pod.new.name for pod in effects.pods if health.pod_processes(pod.old)}
-        self._ready_pods = {pod.new.name for pod in effects.pods if health.passes_probe(pod.old)}
+        self._running_pods = {pod.new.name for pod in effects.pods if pod_health.pod_processes(pod.old)}
+        self._ready_pods = {pod.new.name for pod in effects.pods if pod_health.passes_probe(pod.old)}
         is_pointed = effects.host_changes or effects.pods or effects.relay_changes or self.owed.units
-        self._relays_down = [u for u, port in effects.relays.items() if is_pointed and not _is_serving(u, port)]
+        self._relays_down = [u for u, port in effects.relays.items() if is_pointed and not self._serves(u, port)]
         self._started: set[str] = set()  # The commands and units that going back has to do again.
         self.restarted: list[str] = []
 
@@ -109,11 +111,11 @@ class LiveNode:
         if name not in self._running_pods and not self._is_resumed:
             self.say(f"{name} was not running, so its return is not awaited")
             return
-        is_probed = name in self._ready_pods or (self._is_resumed and health.has_probe(pod.new))
+        is_probed = name in self._ready_pods or (self._is_resumed and pod_health.has_probe(pod.new))
 
         def one_run() -> list[int]:
-            processes = health.renewed_processes(pod.old, pod.new)
-            return processes if processes and (not is_probed or health.passes_probe(pod.new)) else []
+            processes = pod_health.renewed_processes(pod.old, pod.new)
+            return processes if processes and (not is_probed or pod_health.passes_probe(pod.new)) else []
 
         self.say(f"waiting for the kubelet to restart {name}")
         if not self._patience.wait_until_steady(one_run):
@@ -168,11 +170,11 @@ class LiveNode:
 
     def _restart_relay(self, unit: str, port: int) -> None:
         self._restart(unit)
-        if not Patience(self._patience.timeout, 0).wait_until_steady(partial(health.is_relay_healthy, port)):
-            raise Failure(f"{unit} does not answer on port {port}; `journalctl -u {unit}` says why")
+        if not Patience(self._patience.timeout, 0).wait_until_steady(lambda: not self._why_relay_unhealthy(port)):
+            why = self._why_relay_unhealthy(port) or "it came up too late"
+            raise Failure(f"{unit} does not answer on port {port}: {why}; `journalctl -u {unit}` says why")
 
-
-def _is_serving(unit: str, port: int) -> bool:
-    """Another program on the port must not pass for the relay."""
-    status = services.status_of(unit)
-    return (status is None or status.is_active) and health.is_relay_healthy(port)
+    def _serves(self, unit: str, port: int) -> bool:
+        """Another program on the port must not pass for the relay."""
+        status = services.status_of(unit)
+        return (status is None or status.is_active) and not self._why_relay_unhealthy(port)

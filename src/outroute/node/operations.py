@@ -1,5 +1,6 @@
 """`apply` and `rollback`, as steps in a node's history."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from outroute.errors import InputError
@@ -8,7 +9,8 @@ from outroute.node.disk import Disk
 from outroute.node.drift import carried_on
 from outroute.node.live import Options, still_owed
 from outroute.node.rollout import Rollout, Undone
-from outroute.node.state import Generation, State
+from outroute.node.state import Generation, Owed, State
+from outroute.targets.node.relay import PROGRAM
 
 
 @dataclass
@@ -20,7 +22,7 @@ class Outcome:
 
 
 class Operation:
-    """Making one changes nothing; `run` does; it needs the lock, and that there be no obstacles."""
+    """Only `run` changes anything. Call it with the lock held, and only if there are no obstacles."""
 
     def __init__(self, disk: Disk, state: State, changes: list[Change], options: Options, is_resumed: bool) -> None:
         self._disk, self._state, self._options, self.is_resumed = disk, state, options, is_resumed
@@ -35,6 +37,7 @@ class Operation:
     def outcome(self, *, is_done: bool) -> Outcome:
         outcome, live = Outcome(self.changes), self._rollout.live
         if live is None:
+            outcome.notes += self._left_to_the_image() if self.changes else ()
             return outcome
         units = live.units_to_restart()
         if is_done and self._options.restart:
@@ -47,6 +50,15 @@ class Operation:
             outcome.notes.append("/etc/environment reaches new logins only.")
         return outcome
 
+    def _left_to_the_image(self) -> Iterator[str]:
+        """What a boot does not do by itself."""
+        effects = self._rollout.effects
+        for command in effects.commands:
+            if not command.startswith("systemctl"):
+                yield f"The change of CA counts once this has been run in the image: {command}"
+        if effects.relays and not self._disk.tree.resolve(PROGRAM).exists():
+            yield f"The relay's service runs {PROGRAM}, which the image lacks. Install the bundle there."
+
     def _missing_folders(self) -> list[str]:
         return sorted({f for c in self._changes if c.after for f in self._disk.missing_folders(c.place)})
 
@@ -57,38 +69,46 @@ class Operation:
 
 class Apply(Operation):
     def __init__(self, disk: Disk, state: State, changes: list[Change], options: Options) -> None:
-        self._unfinished = state.unfinished()
-        self._history = state.history()
-        owed = still_owed(state.owed()) if disk.is_live and options.restart else None
+        unfinished, self._history = state.unfinished(), state.history()
+        owed = still_owed(state.owed()) if disk.is_live and options.restart else Owed()
         # These restarts are the last apply's, so that is what their failure has to undo.
-        self._reopens = bool(owed and owed.units and owed.is_for_apply and not (changes or self._unfinished))
-        self._earlier = self._history[-1] if self._reopens and self._history else self._unfinished
-        merged = carried_on(self._earlier, changes, disk) if self._earlier else changes
-        super().__init__(disk, state, merged, options, self._unfinished is not None)
+        self._reopens = bool(owed.units and owed.is_for_apply and self._history and not (changes or unfinished))
+        self._earlier = (self._history[-1] if self._reopens else unfinished) or Generation([], [])
+        merged = carried_on(self._earlier, changes, disk)
+        # This run leaves such a file alone, but the record must keep what it held before the earlier one.
+        self._edited_since = [
+            old
+            for old in self._earlier.changes
+            if not old.explains(disk.snapshot(old.place)) and old.place not in (new.place for new in merged)
+        ]
+        super().__init__(disk, state, merged, options, unfinished is not None)
 
     def run(self) -> None:
-        state, earlier = self._state, self._earlier
-        folders = sorted({*self._missing_folders(), *state.made_folders, *(earlier.folders if earlier else ())})
-        if earlier and earlier is not self._unfinished:
+        state = self._state
+        folders = sorted({*self._missing_folders(), *state.made_folders, *self._earlier.folders})
+        if self._reopens:
             state.reopen()
-        for change in earlier.changes if earlier else ():
+        for change in self._earlier.changes:
             self._disk.discard_copies(change.place)
-        if self._changes:
-            state.begin(Generation(self._changes, folders))
+        if recorded := [*self._changes, *self._edited_since]:
+            state.begin(Generation(recorded, folders))
         try:
             self._rollout.run(self._missing_folders(), is_apply=True)
         except Undone as undone:
             if undone.is_whole:
-                state.abandon()
-                state.made_folders += folders
+                self._close(folders, is_needed=bool(self._edited_since))
             raise
         # Those that earlier runs made for files that have now gone.
         self._remove_empty([folder for each in self._history for folder in each.folders])
-        if any(change.before != change.after for change in self._changes):
-            state.finish()
+        self._close(folders, is_needed=any(change.before != change.after for change in recorded))
+
+    def _close(self, folders: list[str], *, is_needed: bool) -> None:
+        """Keep the record if a rollback would have something to do."""
+        if is_needed:
+            self._state.finish()
         else:
-            state.abandon()
-            state.made_folders += folders
+            self._state.abandon()
+            self._state.made_folders += folders
 
 
 class Rollback(Operation):

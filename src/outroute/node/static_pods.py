@@ -8,13 +8,14 @@ from outroute.cluster.components import COMPONENTS
 from outroute.cluster.effective.containers import container_settings
 from outroute.cluster.effective.node import static_pod_directories, static_pods
 from outroute.cluster.findings import Finding
-from outroute.cluster.judge import Expectations, decider, judge
+from outroute.cluster.judge import Expectations, Flow, decider, judge
 from outroute.cluster.manifest import embedded_documents
 from outroute.cluster.tree import Tree
 from outroute.cluster.workloads import Workload
 from outroute.errors import InputError
 from outroute.formats.splice import splice
 from outroute.formats.untyped import list_at, text_at
+from outroute.node.as_if import flows_with
 from outroute.plan.checks import grant_findings
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
@@ -39,6 +40,7 @@ class PodEdits:
 def edit_static_pods(plan: Plan, tree: Tree) -> PodEdits:
     edits = PodEdits(findings=list(_unreadable_manifests(tree)))
     first_paths: dict[str, str] = {}
+    cleaned: list[Workload] = []
     for path, pod in static_pods(tree):
         grant = plan.planner.grant_workload(pod)
         if pod.opts_out or pod.manifest.kind != "Pod" or not (grant or pod.name in COMPONENTS):
@@ -55,8 +57,10 @@ def edit_static_pods(plan: Plan, tree: Tree) -> PodEdits:
         if changed == pod.manifest.data:
             continue
         if grant is None:
-            edits.findings += _calls_that_need_the_leak(pod, plan)
+            cleaned.append(pod)
         edits.files.append(File(path, _spliced(tree, path, pod, changed), is_shared=True))
+    flows = [*plan.flows, *flows_with(tree, plan)] if cleaned else []
+    edits.findings += dict.fromkeys(f for pod in cleaned for f in _calls_that_need_the_leak(pod, flows, plan))
     if edits.files:
         edits.notes.append("An upgrade rewrites static pods. `render --target kubeadm` makes the patches that last.")
     return edits
@@ -85,15 +89,15 @@ def _with_variables(pod: Object, env: dict[str, str]) -> Object:
     return pod | {"spec": spec}
 
 
-def _calls_that_need_the_leak(pod: Workload, plan: Plan) -> Iterator[Finding]:
+def _calls_that_need_the_leak(pod: Workload, flows: list[Flow], plan: Plan) -> Iterator[Finding]:
     """Outside calls that go through the leaked proxy today, unless the policy says that they can go direct."""
     env = {n: s.value for container in pod.containers for n, s in container_settings(container, "", {}).items()}
     if not names_a_proxy(env):
         return
     is_direct_allowed = plan.planner.policy.spec.cluster.direct_egress == "allowed"
-    for planned in plan.flows:
-        call = planned.call
-        if planned.component != pod.name or call.side is Side.CLUSTER or planned.expectation.route == "direct":
+    for flow in flows:
+        call = flow.call
+        if flow.component != pod.name or call.side is Side.CLUSTER or flow.expectation.route == "direct":
             continue
         (today,) = judge(pod.name, [call], decider(GO, env), Expectations())
         if today.decision.route in ("proxy", "unknown"):

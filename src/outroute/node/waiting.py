@@ -15,15 +15,18 @@ class Patience:
     def wait_until_steady(self, observe: Callable[[], object]) -> bool:
         """`observe` gives something false while it is down, and otherwise what tells one run from the next."""
         deadline = time.monotonic() + self.timeout
-        last, since = None, 0.0
         while True:
-            seen, now = observe(), time.monotonic()
-            if seen and seen == last:
-                if now - since >= self.settle:
-                    return True
-            elif now > deadline and not (seen and since == 0.0):
+            run = observe()
+            if run and self._lasts(run, observe):
+                return True
+            if time.monotonic() > deadline:
                 return False
-            elif seen:
-                since = now
-            last = seen
             time.sleep(_POLL_SECONDS)
+
+    def _lasts(self, run: object, observe: Callable[[], object]) -> bool:
+        end = time.monotonic() + self.settle
+        while time.monotonic() < end:
+            time.sleep(_POLL_SECONDS)
+            if observe() != run:
+                return False
+        return True

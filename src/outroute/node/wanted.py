@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from outroute.cluster.components import COMPONENTS, Form
+from outroute.cluster.components import COMPONENTS
 from outroute.cluster.effective.node import DNF_FILES
-from outroute.cluster.effective.units import OWN_DROP_IN, read_unit
+from outroute.cluster.effective.units import OWN_DROP_IN
 from outroute.cluster.findings import Finding
 from outroute.cluster.tree import MemoryTree, Tree
+from outroute.errors import InputError
 from outroute.formats.managed_block import has_block, without_block
+from outroute.node.as_if import warnings_with
 from outroute.node.conflicts import conflict_findings
+from outroute.node.presence import as_installed, has_unit, presence_notes
 from outroute.node.static_pods import edit_static_pods
 from outroute.plan.bystanders import OWN_DIRECTORY
 from outroute.plan.grants import Grant
@@ -22,6 +25,7 @@ from outroute.targets.node.shell import PATH as ETC_ENVIRONMENT
 from outroute.targets.node.systemd import RELOAD, UNIT_DIRECTORY, environment_path
 from outroute.targets.output import HEADER, File, Materials
 
+_BLOCK_MARK = re.compile(r"^# outroute: (begin|end)\b", re.MULTILINE)
 _CA_COMMANDS = {
     "/usr/local/share/ca-certificates": "update-ca-certificates",
     "/etc/pki/ca-trust/source/anchors": "update-ca-trust",
@@ -42,58 +46,41 @@ def wanted_state(plan: Plan, materials: Materials) -> Wanted:
     """`materials.node` is the node. With an error that cannot be forced among the findings, there are no files."""
     tree = materials.node
     pods = edit_static_pods(plan, tree)
-    on_host = [grant for planned in node_grants(plan) if (grant := _as_installed(planned, tree))]
+    on_host = [grant for planned in node_grants(plan) if (grant := as_installed(planned, tree))]
     wanted = Wanted([*on_host, *pods.grants], notes=pods.notes)
     wanted.findings = plan.refusals(wanted.grants) + pods.findings
     if any(not finding.forceable for finding in wanted.findings):
         return wanted
 
-    guarded = {unit: names for unit, names in plan.guarded_units.items() if _has_unit(tree, unit)}
+    guarded = {unit: names for unit, names in plan.guarded_units.items() if has_unit(tree, unit)}
     planned_files = node_files(replace(plan, guarded_units=guarded), wanted.grants, materials)
     files = {file.path: file for file in (*planned_files, *pods.files)}
-    for path in (ETC_ENVIRONMENT, DOCKER_DEFAULTS, *DNF_FILES):
-        text = tree.read(path) or ""
-        # /etc/yum.conf is often a link to dnf.conf.
-        is_written = path in files or (path in DNF_FILES and any(tree.read(p) == text for p in DNF_FILES if p in files))
-        if has_block(text) and not is_written:
-            files[path] = File(path, without_block(text), is_shared=True)
+    files |= {file.path: file for file in _without_stale_blocks(tree, files)}
     wanted.files = sorted(files.values(), key=lambda file: file.path)
     wanted.unwanted = [file for file in _own_files(tree) if file.path not in files]
 
+    removed = [file.path for file in wanted.unwanted]
     contents: dict[str, str | None] = {file.path: file.content for file in wanted.files}
-    after = MemoryTree(contents | dict.fromkeys(file.path for file in wanted.unwanted), tree)
-    wanted.findings += conflict_findings(on_host, after, list(files))
-    wanted.notes += _left_out(plan, wanted.grants)
+    after = MemoryTree(contents | dict.fromkeys(removed), tree)
+    wanted.findings += conflict_findings(on_host, after, list(files), removed) + warnings_with(after, plan)
+    wanted.notes += presence_notes(plan, wanted.grants, tree)
     return wanted
 
 
-def _has_unit(tree: Tree, name: str) -> bool:
-    """outroute's own drop-in is no sign of it, since that outlives the package."""
-    unit = read_unit(tree, name)
-    return unit is not None and any(not path.endswith(OWN_DROP_IN) for path in unit.files)
-
-
-def _as_installed(grant: Grant, tree: Tree) -> Grant | None:
-    if grant.form is Form.UNIT:
-        units = tuple((unit, prefix) for unit, prefix in grant.units if _has_unit(tree, unit))
-        return replace(grant, units=units) if units else None
-    if grant.form is Form.STATIC_POD:
-        return None  # The node's own manifests say which it has.
-    if grant.component == "apt" and not tree.names("/etc/apt"):
-        return None
-    if grant.component == "dnf" and all(tree.read(path) is None for path in DNF_FILES):
-        return None
-    return grant
-
-
-def _left_out(plan: Plan, present: list[Grant]) -> Iterator[str]:
-    names = {grant.component for grant in present}
-    others = [grant for name, grant in plan.grants.items() if name not in names]
-    if absent := [grant.component for grant in others if grant.form not in (Form.POD, Form.COMMAND)]:
-        yield f"Not on this node, and so left out: {', '.join(absent)}."
-    if pods := [grant.component for grant in others if grant.form is Form.POD]:
-        more = f" and {len(pods) - 5} more" * (len(pods) > 5)
-        yield f"Pods are not reached from a node: {', '.join(pods[:5])}{more}. Use `outroute inject` or the operator."
+def _without_stale_blocks(tree: Tree, planned: dict[str, File]) -> Iterator[File]:
+    """The shared files that hold a block for a scope that has gone."""
+    # /etc/yum.conf is often a link to dnf.conf.
+    dnf_texts = [tree.read(path) for path in DNF_FILES if path in planned]
+    for path in (ETC_ENVIRONMENT, DOCKER_DEFAULTS, *DNF_FILES):
+        text = tree.read(path) or ""
+        is_planned = path in planned or (path in DNF_FILES and text in dnf_texts)
+        # With a mark missing, the block would seem to reach over other people's lines.
+        marks = _BLOCK_MARK.findall(text)
+        if marks != ["begin", "end"] * (len(marks) // 2) and (is_planned or has_block(text)):
+            message = "has lost a line that marks where outroute's block begins or ends; remove the rest of that block"
+            raise InputError(message, tree.locate(path))
+        if has_block(text) and not is_planned:
+            yield File(path, without_block(text), is_shared=True)
 
 
 def _own_files(tree: Tree) -> Iterator[File]:

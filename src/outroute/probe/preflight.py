@@ -1,10 +1,11 @@
-"""Try a proxy before `apply` points anything at it."""
+"""Try a proxy before `apply` points anything at it, and a direct route before it takes a proxy away."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from outroute.cluster.calls.call import Side, call_to
+from outroute.cluster.components import DISTRIBUTIONS
 from outroute.cluster.findings import Finding, Severity
 from outroute.cluster.judge import Expectation, Flow
 from outroute.plan.grants import Grant
@@ -23,18 +24,29 @@ from outroute.targets.output import Materials
 _NO_HOST = "outroute-probe.invalid"
 
 
-def preflight_findings(grants: Sequence[Grant], plan: Plan, materials: Materials, today: list[Flow]) -> list[Finding]:
-    """An error where the proxy itself fails, or a call would stop working. `today` are the node's present flows."""
-    names = {grant.component for grant in grants}
-    flows = [flow for flow in plan.flows if flow.component in names and flow.decision.route == "proxy"]
-    flows = [flow for flow in flows if flow.call.side is not Side.CLUSTER]
-    flows += _for_proxies_without_calls(grants, flows)
+def calls_to_try(repointed: Sequence[Grant], today: list[Flow], after: list[Flow]) -> list[Flow]:
+    """The outside calls that will go another way. `repointed` get a new proxy, login or CA, which no flow shows."""
+    names = {grant.component for grant in repointed}
+    names |= {"containerd"} if names.intersection(DISTRIBUTIONS) else set()
+    ways_today = {(_key(flow), flow.decision.route, flow.decision.proxy) for flow in today}
+
+    def is_rerouted(flow: Flow) -> bool:
+        route = flow.decision.route
+        is_new = (_key(flow), route, flow.decision.proxy) not in ways_today
+        return (route == "direct" and is_new) or (route == "proxy" and (is_new or flow.component in names))
+
+    flows = [flow for flow in after if flow.call.side is not Side.CLUSTER and is_rerouted(flow)]
+    return [*flows, *_for_proxies_without_calls(repointed, flows)]
+
+
+def preflight_findings(flows: list[Flow], today: list[Flow], plan: Plan, materials: Materials) -> list[Finding]:
+    """An error where a proxy itself fails, or a call that works today would stop working."""
     settings = Settings(TIMEOUT, trusting(materials.read_certificates()))
     attempts = select(flows, partial(planned_way, plan=plan, read_login=materials.read_login), Vantage()).attempts
     results = run_attempts(attempts, settings)
     answering = {attempt.way for attempt, result in results.items() if result.verdict is not Verdict.TIMEOUT}
     for attempt, result in list(results.items()):
-        if attempt.way not in answering:
+        if attempt.way.proxy and attempt.way not in answering:
             results[attempt] = replace(result, is_about_proxy=True)
         elif attempt.destination.host == _NO_HOST and not result.is_about_proxy:
             del results[attempt]
@@ -42,11 +54,12 @@ def preflight_findings(grants: Sequence[Grant], plan: Plan, materials: Materials
     failing = {_key(flow) for a, r in results.items() if r.is_failure and not r.is_about_proxy for flow in attempts[a]}
     present_way = partial(audited_way, inventory=plan.planner.inventory)
     present = select([flow for flow in today if _key(flow) in failing], present_way, Vantage()).attempts
-    fails_today = {_key(flow): r.is_failure for a, r in run_attempts(present, settings).items() for flow in present[a]}
+    working = {
+        _key(flow) for a, r in run_attempts(present, settings).items() if not r.is_failure for flow in present[a]
+    }
 
     def weigh(flow: Flow, result: Result) -> Severity:
-        is_new = result.is_about_proxy or not fails_today.get(_key(flow), flow.call.is_example)
-        return "error" if result.is_failure and is_new else "warning"
+        return "error" if result.is_failure and (result.is_about_proxy or _key(flow) in working) else "warning"
 
     return result_findings(attempts, results, weigh)
 
@@ -56,7 +69,8 @@ def _key(flow: Flow) -> tuple[str, str]:
 
 
 def _for_proxies_without_calls(grants: Sequence[Grant], flows: list[Flow]) -> Iterator[Flow]:
-    tried = {(flow.component, str(proxy.server), proxy.server.scheme) for flow in flows if (proxy := proxy_of(flow))}
+    dialled = (flow for flow in flows if flow.call.destinations)
+    tried = {(flow.component, str(proxy.server), proxy.server.scheme) for flow in dialled if (proxy := proxy_of(flow))}
     for grant in grants:
         for scheme in ("https", "http"):
             proxy = grant.scope.proxies.for_scheme(scheme)

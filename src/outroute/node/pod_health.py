@@ -1,4 +1,4 @@
-"""Whether a relay or a static pod works, as seen from the node itself."""
+"""Whether a static pod works, as seen from the node itself."""
 
 import contextlib
 import http.client
@@ -14,10 +14,6 @@ from outroute.routing.destination import Destination, parse_address
 from outroute.routing.variables import is_proxy_variable
 
 _TIMEOUT = 3
-
-
-def is_relay_healthy(port: int) -> bool:
-    return _answers(Destination("http", "127.0.0.1", port), "/healthz")
 
 
 def pod_processes(pod: Workload) -> dict[int, dict[str, str]]:
