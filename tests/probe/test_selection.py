@@ -42,14 +42,32 @@ def test_examples_of_in_cluster_calls_are_never_dialled(work):
 def test_the_allow_list_has_what_goes_to_the_proxy_and_nothing_else(work):
     scopes = [
         {"name": "images", "components": ["containerd", "kubelet"]},
-        {"name": "cloud", "components": ["vsphere-ccm"], "only": ["auto:cloudAPI", ".esx.corp.example"]},
+        {"name": "cloud", "components": ["vsphere-ccm"], "only": ["auto:cloudAPI", ".esx.corp.example", "sso.example"]},
     ]
     policy = work.policy(scopes=scopes, cluster=FACTS | {"cloudAPI": ["vcenter.corp.example:8443"]})
     lines = work.run("probe", policy, "-o", "hosts").stdout.splitlines()
     assert [line.split()[0] for line in lines if "redirect" not in line] == [
         "*.esx.corp.example:443",
         "registry.k8s.io:443",
+        "*.sso.example:443",
+        "sso.example:443",
         "vcenter.corp.example:8443",
     ]
     acl = work.run("probe", policy, "-o", "squid").stdout
     assert "\n#acl outroute_names_443 dstdomain -n .amazonaws.com\n" in acl
+
+
+def test_a_list_that_lacks_a_call_says_so(work):
+    unknown = work.run("probe", work.policy("vsphere-ccm", noProxy=["auto:cluster"]), "-o", "hosts")
+    assert "vsphere-ccm: cloud API" in unknown.stderr
+    stated = work.policy("vsphere-ccm", noProxy=["auto:cluster"], cluster={"cloudAPI": ["vcenter.example"]})
+    assert work.run("probe", stated, "-o", "hosts").stderr == ""
+
+
+def test_strict_fails_on_a_pending_entry_and_on_empty_input(work):
+    def status(*arguments):
+        return work.run("probe", *arguments, "--dry-run", "--away", "--strict").exit_code
+
+    assert status(work.policy("kubelet", noProxy=["auto:controlPlane"])) == 1
+    assert status(work.policy("kubelet", noProxy=["auto:controlPlane"], cluster=FACTS)) == 0
+    assert status("--root", work.tree({})) == 1

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.lab.node import ADDRESS, OUTSIDE_ADDRESS, PROXY_ADDRESS
+from tests.lab.node import ADDRESS, OUTSIDE_ADDRESS, PROXY_ADDRESS, wait_for
 from tests.lab.programs import need
 from tests.lab.squid import Squid
 from tests.lab.systemd import service
@@ -17,6 +17,7 @@ pytestmark = pytest.mark.lab
 GOOD, INSPECTED, DENIED = "good.outside.example", "inspected.outside.example", "denied.outside.example"
 NOWHERE = "nowhere.unknown.example"
 LOGIN = {"credentials": {"file": "proxy-login"}}
+AS_USER = ("unshare", "--map-user=1000", "--map-group=1000")
 SILENT_SERVER = f"import socket, time; s = socket.create_server(('{OUTSIDE_ADDRESS}', 7443)); time.sleep(600)"
 NO_SUCH_NAME = """
 import socket
@@ -122,6 +123,22 @@ def test_a_wrong_password_is_sent_only_once(shared_node, squid, work):
     assert [request.status for request in squid.requests()] == ["407"]
 
 
+def test_a_wrong_password_is_sent_only_once_where_the_host_is_checked_first(shared_node, squid, work):
+    rule, log = "http_access deny !known\n", work.folder / "access.log"
+    text = (shared_node.folder / "squid-3128/squid.conf").read_text().replace(":3128\n", ":3131\n")
+    text = text.replace(f"{shared_node.folder}/squid-3128/access.log", str(log)).replace(rule, "")
+    text = text.replace("http_access allow allowed", f"http_access deny !allowed\n{rule}http_access allow allowed")
+    command = (*AS_USER, need("squid"), "-N", "-n", "hostfirst", "-f", work.write("squid.conf", text))
+    shared_node.start("host-first", *command, outside=True).wait_for(
+        lambda: shared_node.is_listening(3131, outside=True)
+    )
+    policy = calling(work, DENIED, GOOD, INSPECTED, httpsProxy="http://proxy.corp.example:3131", **LOGIN)
+    work.write("proxy-login", "alice:wrong")
+
+    assert list(verdicts(probe(shared_node, policy)).values()) == ["destination-denied", *["password-refused"] * 2]
+    assert wait_for(lambda: log.read_text().count(" 407 "), "Squid's log") == 1
+
+
 def test_a_direct_call_is_made_direct(shared_node, squid, work):
     squid.requests()
     report = probe(shared_node, calling(work, GOOD, OUTSIDE_ADDRESS, noProxy=[GOOD, OUTSIDE_ADDRESS], **LOGIN))
@@ -152,6 +169,11 @@ def test_an_audit_is_tried_with_the_nodes_own_login(shared_node, squid, work):
     )
     assert verdicts(probe(shared_node, "--root", root)) == {f"{GOOD}:443": "ok"}
 
+    # As an archive holds it.
+    work.tree({"/etc/proxy": "HTTPS_PROXY=http://alice:***@proxy.corp.example:3128\n"})
+    (finding,) = probe(shared_node, "--root", root)["findings"]
+    assert (finding["rule"], finding["severity"]) == ("login-unseen", "warning")
+
 
 def test_squid_takes_the_printed_acl_and_it_works_over_tls_too(shared_node, squid, work):
     only = [{"name": "cloud", "components": ["cloud-provider"], "only": ["auto:cloudAPI", "x.example", ".a.x.example"]}]
@@ -162,7 +184,7 @@ def test_squid_takes_the_printed_acl_and_it_works_over_tls_too(shared_node, squi
     lines = [f"https_port {PROXY_ADDRESS}:3130 {tls}", "pid_filename none", "access_log none", "pinger_enable off"]
     lines += [f"hosts_file {shared_node.folder}/squid-3128/hosts", "cache_log /dev/null", "max_filedescriptors 1024"]
     configuration = work.write("squid.conf", "\n".join([*lines, acl, "http_access deny all\n"]))
-    command = ("unshare", "--map-user=1000", "--map-group=1000", need("squid"), "-N", "-d1", "-n", "acl", "-f")
+    command = (*AS_USER, need("squid"), "-N", "-d1", "-n", "acl", "-f")
     daemon = shared_node.start("squid-acl", *command, configuration, outside=True)
     daemon.wait_for(lambda: shared_node.is_listening(3130, outside=True))
     assert "subdomain" not in daemon.log

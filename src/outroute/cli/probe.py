@@ -8,16 +8,17 @@ from pathlib import Path
 
 import click
 
-from outroute.cli.options import output_option, say, say_skipped, source_options
-from outroute.cli.planning import load_plan, materials_for
+from outroute.cli.options import output_option, say, say_skipped, source_options, strict_option
+from outroute.cli.planning import load_plan, materials_for, stop_if_refused, strict_complaints
 from outroute.cli.probe_output import Progress, print_probe, probe_json
 from outroute.cluster.facts import Facts
 from outroute.cluster.judge import Flow
 from outroute.errors import InputError
 from outroute.formats.pem import parse_certificates
+from outroute.formats.prose import some_of
 from outroute.location import Location
 from outroute.plan.model import Plan
-from outroute.probe.allow_list import allow_list, as_squid_acl, as_text
+from outroute.probe.allow_list import allow_list, as_squid_acl, as_text, unnamed_needs
 from outroute.probe.attempts import Vantage, Way, proxy_of, select
 from outroute.probe.dial import Settings
 from outroute.probe.findings import result_findings
@@ -49,7 +50,7 @@ class _Calls:
 @click.option("--ca-file", "ca_files", multiple=True, type=click.Path(), help="Also trust this CA. Repeatable.")
 @click.option(
     "--timeout",
-    type=click.FloatRange(0, min_open=True),
+    type=click.FloatRange(0, 3600, min_open=True),
     default=TIMEOUT,
     show_default=True,
     metavar="SECONDS",
@@ -57,6 +58,7 @@ class _Calls:
 )
 @click.option("--parallel", type=click.IntRange(1, 256), default=PARALLEL, show_default=True, help="Calls at once.")
 @output_option("json", "hosts", "squid")
+@strict_option
 def command(
     policy_path: str | None,
     sources: Sources,
@@ -67,6 +69,7 @@ def command(
     timeout: float,
     parallel: int,
     output: str,
+    strict: bool,
 ) -> None:
     """Really try the calls from this machine, each by its predicted route.
 
@@ -80,9 +83,15 @@ def command(
     if policy_path is None and sources == Sources():
         sources = replace(sources, roots=("/",))
     calls = _planned(policy_path, sources) if policy_path else _audited(sources)
+    if strict:
+        stop_if_refused([], force=False, complaints=_strict_complaints(calls, sources))
     admissions = allow_list(calls.flows, calls.plan)
+    if lacking := unnamed_needs(calls.flows):
+        say(f"note: The list of hosts lacks calls that the sources do not show in full: {some_of(lacking)}.")
     if output in ("hosts", "squid"):
         click.echo((as_text if output == "hosts" else as_squid_acl)(admissions), nl=False)
+        if not admissions:
+            say("note: No known call goes to the proxy.")
         return
 
     is_this_node = any(Path(root).samefile("/") for root in sources.roots)
@@ -105,6 +114,14 @@ def command(
         say("note: No call could be tried. Give a policy, or sources that show the cluster.")
     if any(finding.severity == "error" for finding in findings):
         raise click.exceptions.Exit(1)
+
+
+def _strict_complaints(calls: _Calls, sources: Sources) -> list[str]:
+    if calls.plan:
+        return strict_complaints(calls.plan, sources)
+    unknown = [flow for flow in calls.flows if flow.decision.route == "unknown"]
+    complaints = [f"the route of {flow.component} to {flow.call.label} is unknown" for flow in unknown]
+    return complaints if calls.flows else ["the sources hold no call"]
 
 
 def _planned(policy_path: str, sources: Sources) -> _Calls:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from outroute.cli.options import say
 from outroute.cluster.findings import Finding
+from outroute.formats.prose import some_of
 from outroute.probe.allow_list import Admission, as_text
 from outroute.probe.attempts import Attempt, Selection
 from outroute.probe.verdicts import Result, Verdict
@@ -77,5 +78,4 @@ def print_probe(
 
 
 def _some(names: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    return ", ".join(distinct[:4]) + f" and {len(distinct) - 4} more" * (len(distinct) > 4)
+    return some_of(list(dict.fromkeys(names)), 4)

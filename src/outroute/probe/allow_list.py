@@ -9,7 +9,7 @@ from outroute.plan.model import Plan
 from outroute.probe.attempts import is_metadata
 from outroute.redaction import printable
 from outroute.routing.destination import parse_address
-from outroute.routing.entries import parse_entry
+from outroute.routing.entries import Kind, parse_entry
 
 # Where well-known hosts send their clients for tokens and for the files themselves.
 _COMPANIONS = {
@@ -44,23 +44,36 @@ def allow_list(flows: Iterable[Flow], plan: Plan | None = None) -> list[Admissio
 
 
 def _needs(flows: Iterable[Flow], plan: Plan | None) -> Iterator[tuple[str, int, str, bool]]:
-    for flow in flows:
-        call, expected = flow.call, flow.expectation
-        is_due = flow.decision.route == "proxy" or (expected.route == "proxy" and flow.fault == "error")
-        if call.side is Side.CLUSTER or expected.route == "direct" or not is_due:
-            continue
-        for destination in call.destinations:
+    for flow in filter(_is_due, flows):
+        for destination in flow.call.destinations:
             host = destination.host.rstrip(".")
             if not is_metadata(host):
-                yield host, destination.port, f"{flow.component}: {call.purpose}", False
+                yield host, destination.port, f"{flow.component}: {flow.call.purpose}", False
                 yield from ((other, 443, f"{host} may redirect there", True) for other in _COMPANIONS.get(host, ()))
     for scope in plan.planner.scopes if plan else ():
         for item in scope.only.resolved if scope.only else ():
             entry = item.entry
-            if not item.word and (entry.name or entry.network):
-                # The relay sends the subdomains of a name to the proxy too.
-                host = f".{entry.name}" if entry.name else entry.host_text
-                yield host, entry.port or 443, f"`only` of scope {scope.name}", False
+            if item.word or not (entry.name or entry.network):
+                continue
+            # The relay sends the subdomains of a name to the proxy too.
+            hosts = [f".{entry.name}"] if entry.name else [entry.host_text]
+            hosts += [entry.name] if entry.kind is Kind.DOMAIN else []
+            yield from ((host, entry.port or 443, f"`only` of scope {scope.name}", False) for host in hosts)
+
+
+def unnamed_needs(flows: Iterable[Flow]) -> list[str]:
+    """The calls that the list lacks, since their destination or their route cannot be seen."""
+    unseen = (f for f in flows if f.decision.route == "unknown" or (_is_due(f) and not f.call.destinations))
+    outside = (f for f in unseen if f.call.side is not Side.CLUSTER and f.expectation.route != "direct")
+    return list(dict.fromkeys(f"{flow.component}: {flow.call.purpose}" for flow in outside))
+
+
+def _is_due(flow: Flow) -> bool:
+    """Whether the call goes to the proxy, or fails because it does not."""
+    expected = flow.expectation.route
+    if flow.call.side is Side.CLUSTER or expected == "direct":
+        return False
+    return flow.decision.route == "proxy" or (expected == "proxy" and flow.fault == "error")
 
 
 def as_text(admissions: list[Admission]) -> str:

@@ -55,8 +55,13 @@ def run_attempts(
 
     async def try_way(way: Way, same: list[Attempt], slots: asyncio.Semaphore) -> None:
         """A login is tried once before the rest, since a burst of wrong passwords locks the account."""
-        first = await try_one(same.pop(0), slots) if way.login else None
-        refusal = first if first and first.verdict is Verdict.PASSWORD_REFUSED else None
+        refusal = None
+        while way.login and same:
+            result = await try_one(same.pop(0), slots)
+            refusal = result if result.verdict is Verdict.PASSWORD_REFUSED else None
+            # A proxy may deny a host before it looks at the login.
+            if result.verdict is not Verdict.DENIED:
+                break
         await asyncio.gather(*(try_one(attempt, slots, refusal) for attempt in same))
 
     async def try_all() -> None:
