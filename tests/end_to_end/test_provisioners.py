@@ -47,8 +47,9 @@ def test_upstream_files_keep_their_text_and_audit_clean(work, name, is_wide):
     before = upstream(f"provisioners/{name}.yaml").read_text()
     policy = wide_policy(work, name) if is_wide else work.policy("containerd", noProxy=["auto:cluster"])
     injected(work, policy, before)
-    after = run_inject(work, policy, before).stdout
-    assert after != before
+    result = run_inject(work, policy, before)
+    after = result.stdout
+    assert after != before and "layout" not in result.stderr
     replaced = {"${HTTP_PROXY}", "${HTTPS_PROXY}", "${NO_PROXY}"}
     placeholders = [re.findall(r"\$\{[^}]*\}", text) for text in (before, after)]
     assert [each for each in placeholders[0] if each not in replaced] == placeholders[1]
@@ -140,6 +141,7 @@ def bypass_list(node, unit):
 def test_first_boot_fills_in_the_endpoint(shared_node, work, verb, path, endpoint):
     policy = work.policy("containerd", "kubelet", "bootstrap", **INSIDE)
     config = bootstrap_configs(injected(work, policy, cluster_api()))[verb == "join"]
+    assert not any(ENDPOINTS[endpoint] in text for text in contents(config["files"]).values())
     result = first_boot(shared_node, config, {path: real_config(shared_node, verb, endpoint)}, then="env")
     assert "systemctl restart containerd kubelet\n" in result.stdout
     assert "_proxy" not in result.stdout.lower()

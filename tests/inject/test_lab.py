@@ -20,10 +20,11 @@ from tests.inject.streams import (
     text_of,
     workload,
 )
-from tests.inject.test_upstream import MANIFESTS, POLICIES, upstream
+from tests.inject.test_upstream import MANIFESTS, POLICIES
 from tests.lab.node import ADDRESS, OUTSIDE_ADDRESS, wait_for
 from tests.lab.programs import need
 from tests.lab.squid import Squid
+from tests.provisioners import upstream
 from tests.support import OUTROUTE, PASSWORD
 
 pytestmark = pytest.mark.lab
@@ -204,7 +205,7 @@ def test_what_the_api_server_gives_back_needs_no_change(work, cluster, form):
 def test_the_api_server_accepts_the_upstream_manifests(work, cluster):
     make_ca(work)
     for name in MANIFESTS:
-        text = upstream(f"manifests/{name}.yaml")
+        text = upstream(f"manifests/{name}.yaml").read_text()
         for style in ("login and CA", "relayed"):
             output = work.run("inject", work.policy(**POLICIES[style]), input=text).stdout
             result = accepted(cluster, output)

@@ -1,16 +1,12 @@
-"""The manifests that the cloud providers and installers publish."""
-
-import re
-from collections import Counter
+"""The manifests that the cloud providers publish."""
 
 import pytest
 
 from tests.inject.streams import IMAGE, LOGIN, env_of, injected, make_ca, objects_in, pod_spec
-from tests.support import FACTS, REPOSITORY, findings
+from tests.provisioners import upstream
+from tests.support import FACTS, findings
 
-UPSTREAM = REPOSITORY.parent / "shared/upstream"
 MANIFESTS = ["vsphere-ccm", "vsphere-csi", "azure-ccm", "openstack-ccm", "cinder-csi"]
-PROVISIONERS = ["capvcd-quickstart", "capvcd-template", "kops-private", "kops-with-proxy"]
 CLOUD = {"name": "cloud", "components": ["cloud-provider"]}
 POLICIES = {
     "plain": {"noProxy": ["auto:cluster"], "scopes": [CLOUD]},
@@ -24,12 +20,6 @@ POLICIES = {
 }
 
 
-def upstream(path):
-    if not (UPSTREAM / path).exists():
-        pytest.skip("the upstream manifests are not beside the repository")
-    return (UPSTREAM / path).read_text()
-
-
 def is_subsequence(lines, within):
     rest = iter(within)
     return all(line in rest for line in lines)
@@ -38,7 +28,7 @@ def is_subsequence(lines, within):
 @pytest.mark.parametrize("style", POLICIES)
 @pytest.mark.parametrize("name", MANIFESTS)
 def test_cloud_manifests_gain_lines_lose_none_and_audit_clean(work, name, style):
-    text = upstream(f"manifests/{name}.yaml")
+    text = upstream(f"manifests/{name}.yaml").read_text()
     make_ca(work)
     policy = work.policy(**POLICIES[style])
     output = injected(work, policy, text, "--image", IMAGE).stdout
@@ -51,18 +41,3 @@ def test_cloud_manifests_gain_lines_lose_none_and_audit_clean(work, name, style)
     for report in (work.json("audit", "-f", path), work.json("audit", "-f", path, "--policy", policy)):
         assert report["flows"] and not findings(report)
     assert injected(work, work.policy("containerd"), output).stdout.rstrip("\n") == text.rstrip("\n")
-
-
-@pytest.mark.parametrize("name", PROVISIONERS)
-def test_provisioners_keep_their_placeholders_and_comments_and_audit_clean(work, name):
-    text = upstream(f"provisioners/{name}.yaml")
-    components = ["containerd"] if name.startswith("capvcd") else ["containerd", "shell", "systemd", "control-plane"]
-    policy = work.policy(*components, httpProxy="proxy.corp.example:3128", noProxy=["auto:cluster"])
-    result = injected(work, policy, text)
-    assert result.stdout != text and "layout" not in result.stderr
-
-    def placeholders(source):
-        return Counter(re.findall(r"\$\{(?!\w*PROXY)[^}]*\}", source))
-
-    assert not placeholders(text) - placeholders(result.stdout)
-    assert not findings(work.json("audit", "-f", work.write("out.yaml", result.stdout_bytes)))

@@ -284,6 +284,16 @@ def test_host_network_pods_get_the_different_ports_that_the_plan_judged(work, st
     assert written == {name: item["env"] for name, item in plan["components"].items()}
 
 
+def test_a_stated_port_is_kept_apart_between_runs_by_the_way_that_the_note_names(work):
+    policy = pod_policy(work, ONLY | {"relayPort": 3999})
+    first = injected(work, policy, text_of(workload("DaemonSet", "storage", hostNetwork=True)))
+    assert "give this one with -f" in first.stderr
+    second = text_of(workload("DaemonSet", "cloud", hostNetwork=True))
+    alone, beside = (injected(work, policy, second, *more) for more in ((), ("-f", work.write("1.yaml", first.stdout))))
+    assert first_env(alone.stdout)["HTTPS_PROXY"] == first_env(first.stdout)["HTTPS_PROXY"]
+    assert first_env(beside.stdout)["HTTPS_PROXY"] != first_env(first.stdout)["HTTPS_PROXY"]
+
+
 def test_namesakes_get_ports_and_verdicts_of_their_own(work):
     text = text_of(workload("Deployment", hostNetwork=True), workload("DaemonSet", hostNetwork=True))
     pods = objects_in(injected(work, pod_policy(work, ONLY), text).stdout)[:2]

@@ -35,8 +35,15 @@ def host_network_ports(workloads: Iterable[Workload], wishes: dict[str, int]) ->
     """By `workload_key`, a different port for each of these. `wishes` are stated ports, each granted once."""
     by_key = {workload_key(workload): workload for workload in workloads}
     taken = {port for workload in by_key.values() for port in (*_declared_ports(workload), annotated_port(workload))}
+
+    def would_move(key: str) -> bool:
+        first_choice = wishes.get(key) or next(_ports_for(key, 1))
+        return not _listens_on(by_key[key], first_choice)
+
     ports = {}
-    for key, workload in sorted(by_key.items()):
+    # One that has its port from an earlier run goes first, since it may be running with it.
+    for key in sorted(sorted(by_key), key=would_move):
+        workload = by_key[key]
         candidates = (*filter(None, [wishes.get(key)]), *_ports_for(key, len(taken) + 1))
         ports[key] = annotated_port(workload) or next(port for port in candidates if port not in taken)
         taken.add(ports[key])
@@ -51,6 +58,10 @@ def annotated_port(workload: Workload) -> int | None:
         path = (*workload.template_path, "metadata", "annotations", PORT_ANNOTATION)
         raise InputError('must be a port from 1024 to 65535, such as "24200"', workload.manifest.location.at(*path))
     return port
+
+
+def _listens_on(workload: Workload, port: int) -> bool:
+    return any(c.name == SIDECAR and f"127.0.0.1:{port}" in c.arguments for c in workload.containers)
 
 
 def _declared_ports(workload: Workload) -> Iterator[int | None]:

@@ -28,6 +28,7 @@ from outroute.targets.pods.sidecar import (
     DEFAULT_IMAGE,
     LOGIN_VOLUME,
     POLICY_VOLUME,
+    port_notes,
     relay_container,
     relay_volumes,
     sidecar_findings,
@@ -134,6 +135,7 @@ class _Mutation:
         old_image = next((c.image for c in self.workload.containers if c.name == SIDECAR), "")
         image = self.options.image or old_image or DEFAULT_IMAGE
         self.edit.findings += sidecar_findings(self.grant, self.workload, image, self.planner.facts)
+        self.edit.notes += port_notes(self.grant, self.workload)
         return relay_container(self.grant, self.workload, image, has_ca=self.has_ca)
 
     def _digest(self, sidecar: Object | None) -> str:

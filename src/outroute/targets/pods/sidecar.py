@@ -95,6 +95,15 @@ def sidecar_findings(grant: Grant, workload: Workload, image: str, facts: Facts)
             yield Finding("relay-needs-cluster-dns", "warning", grant.component, message, fix, location=where)
 
 
+def port_notes(grant: Grant, workload: Workload) -> Iterator[str]:
+    """A derived port differs from workload to workload in any run. A stated one does only within one run."""
+    if uses_host_network(workload) and grant.relay_port == grant.scope.stated.relay_port:
+        yield (
+            f"{grant.component} takes relayPort {grant.relay_port} on its node. When you inject other host-network "
+            "pods of this scope, give this one with -f, so that they get other ports."
+        )
+
+
 def windows_findings(workload: Workload, planner: Planner) -> Iterator[Finding]:
     scope = runs_on_windows(workload) and planner.scope_of_workload(workload)
     if scope and scope.relay_port:
