@@ -42,9 +42,16 @@ def test_curl_alone_is_the_newest():
     ]
 
 
-def test_httpx_passes_over_an_entry_with_junk_before_its_scheme():
-    env = PROXIED | {"no_proxy": "*.example:80|https://example"}
-    assert outroute.route("https://example", env, "python-httpx").route == "proxy"
+@pytest.mark.parametrize(
+    ("client", "env", "route"),
+    [
+        ("python-httpx", {"no_proxy": "*.example:80|https://example"}, "proxy"),
+        ("python-requests", {"no_proxy": "10.96.0.0\n10.20.0.0/24"}, "direct"),
+        ("apt", {"https_proxy": ":pw@proxy.corp.example:3128"}, "direct"),
+    ],
+)
+def test_rare_faults_are_read_as_the_real_clients_read_them(client, env, route):
+    assert outroute.route("https://10.96.0.1", PROXIED | env, client).route == route
 
 
 def test_only_ruby_looks_at_what_a_name_resolves_to():

@@ -32,8 +32,8 @@ def decide(destination: Destination, env: Env, resolved: Address | None) -> Deci
     # URI::CopyFrom: the scheme is all before the first colon, and only "/" ends the server.
     scheme, _, rest = value.partition(":")
     server = rest.removeprefix("//").partition("/")[0].rpartition("@")[2]
-    if not server:
-        return direct(f"{variable} has no host that apt can find, and apt then ignores it", variable)
+    if not (scheme and server):
+        return direct(f"{variable} has no scheme or host that apt can find, and apt then ignores it", variable)
     if scheme not in _SCHEMES:
         return failed(variable, 'has no scheme that apt knows: "Unsupported proxy configured"')
     # atoi reads the port, so junk after it is dropped, and junk in its place means the default port.

@@ -99,7 +99,8 @@ def _parse_requests_list(bypass: BypassList, text: str) -> None:
     for word in filter(None, text.replace(" ", "").split(",")):
         bypass.add_domain(word, word.lstrip("."))
         base, slash, length = word.partition("/")
-        # IPv4 only, and not /0. inet_aton also reads `10.96`, as 10.0.0.96.
+        # IPv4 only, and not /0. inet_aton also reads `10.96`, as 10.0.0.96, and stops at a line break.
+        base = re.split(r"\s", base)[0]
         if slash and (bits := number(length.strip())) and (address := parse_loose_ipv4(base)):
             bypass.add_range(word, address, bits)
         elif isinstance(exact := parse_address(word), IPv4Address):
