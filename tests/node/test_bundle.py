@@ -51,3 +51,5 @@ def test_it_applies_a_policy_and_runs_the_relay(node, work):
     node.run(need("curl"), "-qsf", "--proxy", "127.0.0.1:23200", f"http://{HOST}/")
     assert ("GET", f"http://{HOST}/", "200", "alice") in squid.requests()
     assert node.run(*outroute, "collect").stdout.startswith("#!/bin/sh")
+    assert f"{HOST}:443" in node.run(*outroute, "probe", "/policy.yaml", "-o", "hosts").stdout
+    assert "needs its extra" in node.run(*outroute, "operator", check=False).stderr
