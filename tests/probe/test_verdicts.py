@@ -19,6 +19,14 @@ NOWHERE = "nowhere.unknown.example"
 LOGIN = {"credentials": {"file": "proxy-login"}}
 AS_USER = ("unshare", "--map-user=1000", "--map-group=1000")
 SILENT_SERVER = f"import socket, time; s = socket.create_server(('{OUTSIDE_ADDRESS}', 7443)); time.sleep(600)"
+TERSE_PROXY = r"""
+import socket
+server = socket.create_server(("127.0.0.1", 3132))
+client = server.accept()[0]
+client.recv(4096)
+client.sendall(b"HTTP/1.0 407 Who\nProxy-Authenticate: NTLM\nServer: basic\n\n")
+server.accept()
+"""
 NO_SUCH_NAME = """
 import socket
 server = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
@@ -113,6 +121,12 @@ def test_a_fault_of_the_proxy_is_one_finding(shared_node, squid, work, proxy, ve
     (finding,) = report["findings"]
     assert (finding["rule"], set(verdicts(report).values())) == (verdict, {verdict})
     assert cure in finding["fix"]
+
+
+def test_a_proxy_that_ends_its_lines_without_a_carriage_return_is_understood(shared_node, squid, work):
+    shared_node.start("terse", sys.executable, "-c", TERSE_PROXY).wait_for(lambda: shared_node.is_listening(3132))
+    (finding,) = probe(shared_node, calling(work, GOOD, httpsProxy="http://127.0.0.1:3132"))["findings"]
+    assert finding["rule"] == "password-refused" and "NTLM" in finding["message"]
 
 
 def test_a_wrong_password_is_sent_only_once(shared_node, squid, work):

@@ -21,6 +21,7 @@ from outroute.routing.destination import Destination
 _UNTRUSTED = (2, 18, 19, 20, 21)
 # What Squid 5.7 says, for a tunnel and for a plain request, when it finds no address to dial.
 _NO_ADDRESS = ("err_cannot_forward 0", "err_read_error 0")
+_MAX_HEAD = 2**16
 _NOT_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE", "UNKNOWN_PROTOCOL", "PACKET_LENGTH_TOO_LONG")
 
 
@@ -188,12 +189,15 @@ class _Dialler:
             async with asyncio.timeout(self._settings.timeout):
                 if await self._reader.readexactly(5) != b"HTTP/":
                     return None
-                head = (await self._reader.readuntil(b"\r\n\r\n")).decode("latin-1")
+                head = ""
+                # Like Go, take a bare line feed for the end of a line.
+                while len(head) < _MAX_HEAD and (line := (await self._reader.readuntil()).decode("latin-1")).strip():
+                    head += line
         except (asyncio.IncompleteReadError, asyncio.LimitOverrunError):
             return None
         status = re.match(r"\S+ (\d{3})", head)
         fields: dict[str, str] = {}
-        for name, value in re.findall(r"\n([\w-]+): *([^\r]*)", head):
+        for name, value in re.findall(r"\n([\w-]+): *([^\r\n]*)", head):
             fields[name.lower()] = f"{fields[name.lower()]}, {value}" if name.lower() in fields else value
         return _Answer(int(status[1]), fields) if status else None
 
