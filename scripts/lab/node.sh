@@ -1,3 +1,3 @@
 # PyInstaller needs binutils. The collect script is run with each of the common awks.
-debian binutils mawk
+debian binutils ca-certificates mawk
 conda gawk gawk

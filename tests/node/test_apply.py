@@ -167,10 +167,15 @@ def test_a_pending_entry_that_a_call_needs_stops_everything_until_a_source_settl
 
 def with_flag(work, flag):
     hook = {"clusters": [{"name": "a", "cluster": {"server": "https://sso.example.com/review"}}]}
+    hook["jwt"] = [{"issuer": {"url": "https://sso.example.com"}}]
     return work.tree(NODE | {MANIFEST: API_SERVER.replace("    env:", f"    - {flag}\n    env:"), "/etc/hook": hook})
 
 
-SSO_FLAGS = ["--oidc-issuer-url=https://sso.example.com", "--authentication-token-webhook-config-file=/etc/hook"]
+SSO_FLAGS = [
+    "--oidc-issuer-url=https://sso.example.com",
+    "--authentication-token-webhook-config-file=/etc/hook",
+    "--authentication-config=/etc/hook",
+]
 
 
 @pytest.mark.parametrize("flag", [*SSO_FLAGS, "--cloud-provider=aws"])

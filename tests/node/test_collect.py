@@ -14,7 +14,7 @@ from outroute.sources.node_tree import DirectoryTree
 from tests.lab.programs import need
 from tests.lab.systemd import service
 from tests.node.live_node import LiveNode
-from tests.node.trees import API_SERVER, BROKEN_NODES, MANIFESTS, picture
+from tests.node.trees import API_SERVER, BROKEN_NODES, MANIFESTS, OLD_PROXY, picture
 from tests.support import PROXY
 
 pytestmark = pytest.mark.lab
@@ -55,6 +55,10 @@ NODE = {
     "/root/.docker/config.json": '{"auths": {"r": {"auth": "LEAK"}}, "proxies": {"default": {"httpProxy": "p:1"}}}',
     "/etc/kubernetes/authn/hook": "clusters:\n- cluster:\n    server: https://sso.example.com\nusers:\n"
     "- user:\n    token: LEAK\n",
+    f"{MANIFESTS}/kube-scheduler.yaml": API_SERVER.replace("apiserver", "scheduler")
+    .replace(OLD_PROXY, "http://old:80")
+    .replace("    env:", "    - --config=/etc/scheduling\n    env:"),
+    "/etc/scheduling": "extenders:\n- urlPrefix: https://extender.example.com\n  tlsConfig:\n    keyData: LEAK\n",
     f"{MANIFESTS}/old.gz": gzip.compress(b"LEAK", 0),
     f"{UNITS}/k3s.service.env": "K3S_TOKEN='LEAK'\nK3S_URL='https://api.corp.example:6443'\n",
     "/etc/rancher/k3s/config.yaml": "token: LEAK LEAK\nagent-token: >-\n  LEAK\ncluster-cidr: 10.1.0.0/16\n",

@@ -109,6 +109,33 @@ def test_a_run_that_was_killed_with_the_service_down_is_undone_by_the_next(live,
     assert (live.read(ENV_FILE), live.systemctl("is-active", "containerd").returncode) == (None, 0)
 
 
+def test_a_lost_connection_does_not_stop_a_run(live, work):
+    arguments = ["apply", work.policy("containerd"), "--restart", "--no-probe", "--settle", 1.5]
+    run = live.node.start("apply", *OUTROUTE, *arguments, env=live.env)
+    run.wait_for(lambda: RELOAD in run.log).signal("HUP")
+    assert (run.process.wait(120), live.read("/var/lib/outroute/unfinished.json")) == (0, None)
+
+
+def test_a_new_ca_is_in_the_nodes_bundle_before_the_service_restarts(live, work):
+    need("update-ca-certificates")
+    certificate = live.node.certificate("Corp CA", "DNS:ca.corp.example")
+    witness = certificate.read_text().splitlines()[1]
+    # The real tool takes seconds over the public roots.
+    live.write("/etc/ca-certificates.conf", "")
+    for folder in ("/etc/ssl/certs", "/etc/ca-certificates", "/usr/local/share/ca-certificates"):
+        live.node.run("mount", "-t", "tmpfs", "lab", folder)
+    # With no certificate at all, it would leave the old bundle in place.
+    live.write("/usr/local/share/ca-certificates/other.crt", live.node.certificate("other", "DNS:other").read_text())
+    live.write("/etc/os-release.new", "ID=debian\n")
+    live.node.run("mv", "/etc/os-release.new", "/etc/os-release")
+    live.write("/run/fussy.sh", "cat /etc/ssl/certs/ca-certificates.crt >/run/seen; exec /bin/sleep 600")
+
+    live.outroute("apply", work.policy("containerd", trustedCA={"file": str(certificate)}), "--restart", "--no-probe")
+    assert witness in live.read("/run/seen")
+    live.outroute("rollback", "--restart")
+    assert witness not in live.read("/run/seen")
+
+
 def test_a_changed_proxy_is_tried_first(live, work):
     host = "registry.outside.example"
     certificate = live.node.certificate("registry", f"DNS:{host}")
@@ -210,6 +237,10 @@ def test_static_pods_go_one_at_a_time(node, work, first_fails):
     else:
         assert calls == [f"pod {first}.yaml", f"ready {first}", f"pod {second}.yaml", f"ready {second}"]
         assert BAD not in str(now)
+        assert "Pass --restart" in live.outroute("rollback", status=1).stderr
+        live.outroute("rollback", "--restart")
+        assert live.calls() == calls
+        assert {name: live.read(f"{MANIFESTS}/{name}.yaml") for name in texts} == texts
 
 
 def test_without_systemd_files_are_written_but_restart_is_refused(node, work):

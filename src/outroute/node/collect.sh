@@ -89,7 +89,8 @@ offer_settings() {
   for name in $CLOUD_CONFIGS; do
     offer settings "/etc/kubernetes/$name" "/etc/cloud/$name" "/etc/config/$name"
   done
-  for folder in /etc/cni/net.d /etc/kubernetes/cni/net.d /var/lib/rancher/k3s/agent/etc/cni/net.d; do
+  for folder in /etc/cni/net.d /etc/kubernetes/cni/net.d /var/lib/rancher/k3s/agent/etc/cni/net.d \
+    /var/snap/microk8s/current/args/cni-network; do
     offer settings "$folder/*kubeconfig*" "$folder/*/*kubeconfig*"
   done
   offer repository /etc/apt/sources.list '/etc/apt/sources.list.d/*' '/etc/yum.repos.d/*'
@@ -144,6 +145,8 @@ function names_in(line, unit,    path) {
     sub(/\/$/, "", path)
     print "settings", path "/*"
   }
+  # The --config of any other program could hold anything.
+  if (unit ~ /scheduler/) sub(/--config/, "--kubeconfig", line)
   while (match(line, FLAG)) {
     path = substr(line, RSTART, RLENGTH)
     line = substr(line, RSTART + RLENGTH)
@@ -166,7 +169,7 @@ BEGIN {
   Q = "\047"
   QUOTE = "[\"" Q "]"
   SECRET = "pass(wd|word|phrase)|(^|[-_.])(pass|pwd|auth|authorization|data|key|keys)$|secret|token|credential"
-  SECRET = SECRET "|(api|access|private|account|client)[-_]?key|^-t$"
+  SECRET = SECRET "|(api|access|private|account|client)[-_]?key|keydata|^-t$"
   WANTED = "proxy$|_args$|opts$|options$|^(k3s|rke2)_(url|node_name)$|^aws_(default_)?region$"
   WANTED = WANTED "|^kubelet_|^etcd_initial_cluster$|^kubernetes_service_(host|port)$"
   NAME = "[A-Za-z0-9_.-]+" QUOTE "?[ \t]*[=:][ \t]*"

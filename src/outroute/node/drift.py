@@ -37,14 +37,17 @@ def _shared(file: File, before: Snapshot | None, disk: Disk, earlier: list[Chang
         return Snapshot(file.content, file.mode, disk.own_ids)
     if not file.content and earlier and earlier[0].before is None:
         return None
-    mode = before.mode
-    if file.mode == PRIVATE:
-        mode &= PRIVATE
-    else:
-        for change in earlier:
-            if change.before and change.after and change.before.mode != change.after.mode == before.mode:
-                mode = change.before.mode if not before.mode & ~PRIVATE else mode
+    mode = before.mode & PRIVATE if file.mode == PRIVATE else _mode_without_password(before.mode, earlier)
     return replace(before, content=file.content, mode=mode)
+
+
+def _mode_without_password(mode: int, earlier: list[Change]) -> int:
+    """The mode from before an earlier run made the file private, unless somebody has set another since."""
+    for change in reversed(earlier):
+        if change.before and change.after and change.before.mode != change.after.mode:
+            was_narrowed = change.after.mode == change.before.mode & PRIVATE
+            return change.before.mode if was_narrowed and change.after.mode == mode else mode
+    return mode
 
 
 def carried_on(unfinished: Generation, changes: list[Change], disk: Disk) -> list[Change]:

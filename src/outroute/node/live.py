@@ -45,17 +45,15 @@ class LiveNode:
         # After an interrupted run, a service may be down through that run's doing.
         self._earlier = state.owed() if is_resumed else still_owed(state.owed())
         self._statuses = {unit: services.status_of(unit) for unit in (*effects.units, *effects.old_relays)}
-        running = {unit: s.invocation for unit in effects.units if (s := self._statuses[unit]) and s.is_active}
+        changed = {unit: status for unit in effects.units if (status := self._statuses[unit])}
+        running = {unit: status.invocation for unit, status in changed.items() if status.is_active}
         self.owed = Owed(sorted({*self._earlier.commands, *effects.commands}), self._earlier.units | running)
-        self._troubled = [
-            unit
-            for unit in effects.units
-            if (s := self._statuses[unit]) and s.is_troubled and unit not in (*self.owed.units, *effects.relays)
-        ]
+        must_come_back = {*self.owed.units, *effects.relays}
+        self._troubled = [unit for unit, status in changed.items() if status.is_troubled and unit not in must_come_back]
         self._running_pods = {pod.new.name for pod in effects.pods if pod_health.pod_processes(pod.old)}
         self._ready_pods = {pod.new.name for pod in effects.pods if pod_health.passes_probe(pod.old)}
-        is_pointed = effects.host_changes or effects.pods or effects.relay_changes or self.owed.units
-        self._relays_down = [u for u, port in effects.relays.items() if is_pointed and not self._serves(u, port)]
+        has_work = effects.host_changes or effects.pods or effects.relay_changes or self.owed.units
+        self._relays_down = [unit for unit, port in effects.relays.items() if has_work and not self._serves(unit, port)]
         self._started: set[str] = set()  # The commands and units that going back has to do again.
         self.restarted: list[str] = []
 
@@ -94,7 +92,8 @@ class LiveNode:
         if not self._restarts:
             return
         for unit, port in effects.relays.items():
-            if self._is_due(unit, going_back) if going_back else unit in (*self._relays_down, *self.owed.units):
+            is_stale = unit in self._relays_down or unit in self.owed.units
+            if self._is_due(unit, going_back) and (going_back or is_stale):
                 yield partial(self._run, RELOAD)
                 yield partial(self._restart_relay, unit, port)
 
@@ -138,6 +137,7 @@ class LiveNode:
             yield partial(self._state.owe, Owed())
 
     def _is_due(self, step: str, going_back: bool) -> bool:
+        """Going back repeats only the steps that were begun. Of an interrupted run, any may have been."""
         return not going_back or self._is_resumed or step in self._started
 
     def _run(self, line: str) -> None:

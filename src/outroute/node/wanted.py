@@ -18,6 +18,7 @@ from outroute.node.static_pods import edit_static_pods
 from outroute.plan.bystanders import OWN_DIRECTORY
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
+from outroute.targets.limits import is_barred
 from outroute.targets.node import node_files, node_grants
 from outroute.targets.node.docker import DEFAULTS as DOCKER_DEFAULTS
 from outroute.targets.node.packages import APT_CONF, APT_LOGIN
@@ -49,7 +50,7 @@ def wanted_state(plan: Plan, materials: Materials) -> Wanted:
     on_host = [grant for planned in node_grants(plan) if (grant := as_installed(planned, tree))]
     wanted = Wanted([*on_host, *pods.grants], notes=pods.notes)
     wanted.findings = plan.refusals(wanted.grants) + pods.findings
-    if any(not finding.forceable for finding in wanted.findings):
+    if is_barred(wanted.findings):
         return wanted
 
     guarded = {unit: names for unit, names in plan.guarded_units.items() if has_unit(tree, unit)}
