@@ -4,6 +4,7 @@ import json
 import shlex
 from collections.abc import Iterator
 
+from outroute.cluster.effective.docker import DAEMON_JSON
 from outroute.errors import InputError
 from outroute.formats.managed_block import with_block, without_block
 from outroute.plan.grants import Grant
@@ -12,7 +13,6 @@ from outroute.targets.node.systemd import environment_path
 from outroute.targets.output import File, Materials
 
 DEFAULTS = "/etc/default/docker"
-DAEMON_JSON = "/etc/docker/daemon.json"
 
 
 def docker_files(grant: Grant, materials: Materials) -> Iterator[File]:
