@@ -1,4 +1,4 @@
-"""The docs' `sh` blocks run as written, and print their `text` blocks. A `console` block needs a real node or cluster."""
+"""The docs' `sh` blocks run as written, and print their `text` blocks. A `console` block needs a real cluster."""
 
 import os
 import re

@@ -210,3 +210,10 @@ def test_the_first_node_alone_is_no_list_of_the_nodes(work):
 def test_exec_asks_for_one_member_of_a_group(work):
     result = work.run("exec", work.policy("control-plane"), "--component", "control-plane", "--", "true")
     assert (result.exit_code, "name one of kube-apiserver" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("scoped", "rules"), [("containerd", []), ("apt", ["unscoped-settings"])])
+def test_settings_of_k3s_stay_unless_its_containerd_is_scoped(work, scoped, rules):
+    root = work.tree({"/etc/systemd/system/k3s.service": service(f"Environment=HTTPS_PROXY={PROXY}")})
+    plan = work.json("plan", work.policy(scoped), "--root", root)
+    assert [f["rule"] for f in plan["findings"] if (f["component"], f["rule"]) == ("k3s", "unscoped-settings")] == rules

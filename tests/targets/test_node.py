@@ -63,6 +63,13 @@ def test_shared_files_keep_what_others_put_there(work):
     assert json.loads(files["/etc/docker/daemon.json"]) == {"debug": True}
 
 
+def test_daemon_json_keeps_its_layout(work):
+    before = '{\n\t"ratio": 1.50,\n\t"proxies": {"https-proxy": "old:1"},\n\t"dns": ["10.0.0.2"]\n}\n'
+    root = work.tree({"/etc/docker/daemon.json": before})
+    files = files_in(work.render("node", work.policy("docker"), "--root", root))
+    assert files["/etc/docker/daemon.json"] == '{\n\t"ratio": 1.50,\n\t"dns": ["10.0.0.2"]\n}\n'
+
+
 def test_on_k3s_containerd_is_reached_through_the_prefix(work):
     root = work.tree({"/etc/systemd/system/k3s-agent.service": service()})
     files = files_in(work.render("node", work.policy("containerd"), "--root", root))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import click
 
 from outroute.cli.node_changes import carry_out, node_options, print_outcome, stop_if_obstacles
-from outroute.cli.options import force_option, policy_argument, say, strict_option
+from outroute.cli.options import cluster_option, files_option, force_option, policy_argument, say, strict_option
 from outroute.cli.planning import load_plan, materials_for, stop_if_refused, strict_complaints
 from outroute.node.as_if import flows_with
 from outroute.node.change import Change, tree_after
@@ -25,15 +25,8 @@ from outroute.targets.output import Materials
 
 @click.command("apply")
 @policy_argument
-@click.option(
-    "-f",
-    "--file",
-    "files",
-    multiple=True,
-    type=click.Path(allow_dash=True),
-    help="Facts that the node's own files lack: a file, a folder or -. Repeatable.",
-)
-@click.option("--cluster", metavar="NAME", help="The cluster to use, where the sources describe several.")
+@files_option("Facts that the node's own files lack")
+@cluster_option
 @node_options
 @click.option("--check", is_flag=True, help="Change nothing, and exit with 1 if the node differs from the plan.")
 @click.option("--no-probe", is_flag=True, help="Do not try a changed proxy or route before writing.")

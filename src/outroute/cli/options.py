@@ -16,6 +16,9 @@ Command = Callable[..., Any]
 _PROGRESS_WIDTH = 70
 
 policy_argument = click.argument("policy_path", metavar="POLICY", type=click.Path(allow_dash=True))
+cluster_option = click.option(
+    "--cluster", metavar="NAME", help="The cluster to use, where the sources describe several."
+)
 force_option = click.option("--force", is_flag=True, help="Go on in spite of errors, except those about passwords.")
 strict_option = click.option(
     "--strict", is_flag=True, help="Also fail on pending entries, unknown routes and empty input."
@@ -26,17 +29,15 @@ def output_option(*formats: str) -> Callable[[Command], Command]:
     return click.option("-o", "--output", type=click.Choice(["text", *formats]), default="text", show_default=True)
 
 
+def files_option(what: str) -> Callable[[Command], Command]:
+    meaning = f"{what}: a file, a folder or -. Repeatable."
+    return click.option("-f", "--file", "files", multiple=True, type=click.Path(allow_dash=True), help=meaning)
+
+
 def source_options(command: Command) -> Command:
     """Adds -f, --root, --live and their helpers, and hands them to the command as `sources`."""
 
-    @click.option(
-        "-f",
-        "--file",
-        "files",
-        multiple=True,
-        type=click.Path(allow_dash=True),
-        help="Manifests, or kubeadm, kops or Cluster API configuration: a file, a folder or -. Repeatable.",
-    )
+    @files_option("Manifests, or kubeadm, kops or Cluster API configuration")
     @click.option(
         "--root", "roots", multiple=True, type=click.Path(), help="A node's file tree, or its archive. Repeatable."
     )
@@ -50,7 +51,7 @@ def source_options(command: Command) -> Command:
         show_default=True,
         help="How long --live waits for each answer.",
     )
-    @click.option("--cluster", metavar="NAME", help="The cluster to use, where the sources describe several.")
+    @cluster_option
     @wraps(command)
     def with_sources(
         files: tuple[str, ...],

@@ -34,6 +34,8 @@ def kept_settings(process: Process, grants: Mapping[str, Grant]) -> dict[str, Se
     """The proxy settings that an unscoped program still has once the plan is carried out."""
     if process.form is Form.STATIC_POD and process.component in COMPONENTS:
         return {}  # The kubeadm target and `apply` take leaked variables out of the control plane.
+    if any(process.unit == unit for grant in grants.values() for unit, _ in grant.units):
+        return {}  # The drop-in for the containerd inside k3s or RKE2 unsets the service's own.
     guarded_from = {"systemd", "shell"} if "systemd" in grants else {"shell"}.intersection(grants)
     return {
         name: setting

@@ -8,6 +8,7 @@ from outroute.cluster.facts import Facts, Rank
 from outroute.cluster.findings import Finding, Severity
 from outroute.cluster.judge import Flow
 from outroute.formats.etc_environment import OLD_PAM_LINE_LIMIT, PAM_LINE_LIMIT
+from outroute.formats.prose import counted
 from outroute.plan.auto_entries import resolve_entries, settling_field
 from outroute.plan.grants import VARIABLE_LIMIT, Grant
 from outroute.plan.pod_relays import uses_host_network
@@ -88,7 +89,10 @@ def scope_findings(scope: ResolvedScope, grants: Mapping[str, Grant], facts: Fac
     words = {item.word for item in scope.bypass.resolved} | (needed & scope.bypass.asked) - set(scope.pending)
     for word, is_partial in (("nodes", not facts.node_cidrs), ("pods", facts.pod_cidrs.rank is Rank.PARTIAL)):
         if word in words and is_partial:
-            message = f"auto:{word} lists only what the known nodes have, so it goes stale when a node joins."
+            message = (
+                f"auto:{word} covers only the {counted(len(facts.nodes), 'node')} in the sources. "
+                "Calls to any other, now or once it joins, go to the proxy."
+            )
             fix = f"State `{settling_field(word)}`."
             yield Finding("stale-node-list", "warning", component, message, fix, location=scope.location)
 

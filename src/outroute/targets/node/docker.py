@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from outroute.cluster.effective.docker import DAEMON_JSON
 from outroute.errors import InputError
 from outroute.formats.managed_block import with_block, without_block
+from outroute.formats.splice import splice
 from outroute.plan.grants import Grant
 from outroute.routing.variables import COMMON_VARIABLES
 from outroute.targets.node.systemd import environment_path
@@ -45,5 +46,5 @@ def _daemon_json(materials: Materials) -> Iterator[File]:
         location = materials.node.locate(DAEMON_JSON, error.lineno)
         raise InputError(f"is not valid JSON ({error.msg}); mend it first", location) from None
     if isinstance(config, dict) and config.pop("proxies", None):
-        content = json.dumps(config, indent=2, ensure_ascii=False) + "\n"
+        content = splice(text.removeprefix("\ufeff"), [config], file=materials.node.locate(DAEMON_JSON).file).text
         yield File(DAEMON_JSON, content, is_shared=True, restarts=("docker",))
