@@ -28,7 +28,9 @@ class InputError(ValueError):
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The likely meaning of a misspelt word, or else the choices."""
     by_folded = {_fold(choice): choice for choice in choices}
-    if close := get_close_matches(_fold(word[:100]), by_folded, n=1, cutoff=0.7):
+    folded = _fold(word[:100])
+    longer = [choice for choice in by_folded if len(folded) > 3 and choice.endswith(folded)]
+    if close := (longer if len(longer) == 1 else get_close_matches(folded, by_folded, n=1, cutoff=0.7)):
         return f"did you mean `{by_folded[close[0]]}`?"
     return "choose from " + ", ".join(by_folded.values())
 

@@ -97,6 +97,22 @@ def kapp(version_and_list, image="ghcr.io/carvel-dev/kapp-controller"):
     return Cluster([config, deployment({}, f"{image}:v{version}")])
 
 
+def kapp_by_digest(bypass):
+    cluster = kapp(("0.35.0", bypass))
+    controller = cluster.objects[1]
+    controller["metadata"]["labels"] = {"app.kubernetes.io/version": "0.35.0"}
+    containers = controller["spec"]["template"]["spec"]["containers"]
+    containers[0]["image"] = f"ghcr.io/carvel-dev/kapp-controller@sha256:{'0' * 64}"
+    containers.append({"name": "logs", "image": "logs:0.1.0"})
+    return cluster
+
+
+def package_repository(bypass):
+    spec = {"fetch": {"imgpkgBundle": {"image": "10.30.0.4/packages/all:1"}}}
+    repository = kubernetes("PackageRepository", "all", "shop", "packaging.carvel.dev/v1alpha1", spec=spec)
+    return Cluster([*kapp(("0.50.0", bypass)).objects, repository])
+
+
 def kops(excludes):
     proxy = {"httpProxy": {"host": "proxy.corp.example", "port": 3128}, "excludes": excludes}
     spec = {"cloudProvider": "gce", "networkCIDR": "10.20.0.0/16", "egressProxy": proxy}
@@ -210,6 +226,14 @@ PEERS = "--initial-cluster=a=https://10.20.0.11:2380,b=https://10.20.0.12:2380"
 FAULTS = [Fault(*row) for row in [
     ("short Service name", "error inside-call-proxied shop/app", "billing:8080", calling("http://billing:8080"), "", "billing"),
     ("Service and namespace", "error inside-call-proxied shop/app", "billing.finance", calling("http://billing.finance"), "", ".finance"),
+    ("a namespace that is not seen", "warning inside-call-proxied shop/app", "orders.retail:8080", calling("http://orders.retail:8080"), "", ".retail"),
+    ("kapp-controller's packages", "error inside-call-proxied kapp-controller", "10.30.0.4", package_repository, ".svc", "10.30.0.4"),
+    ("a sidecar's tag is not kapp-controller's", "error inside-call-proxied kapp-controller", "10.96.0.1", kapp_by_digest, ".svc", "KAPPCTRL_KUBERNETES_SERVICE_HOST"),
+    ("a mistyped client", "warning unknown-client shop/app", "outroute.dev/client",
+     lambda name: pod(variables(), annotations={"outroute.dev/client": name}), "httpx", "python-httpx"),
+    ("the entry that a call misses", "error case-conflict shop/app", "`10.96.0.0/12`",
+     lambda upper: pod(variables(".other.test,10.96.0.0/12") | {"NO_PROXY": upper}, "registry.k8s.io/app:1"), "localhost", ".other.test,10.96.0.0/12"),
+    ("typographic quotes", "warning systemd-drops-line containerd", "typographic", with_lines, [f"Environment=\u201cHTTPS_PROXY={PROXY}\u201d"], GOOD),
     ("private address", "error inside-call-proxied shop/app", "10.30.1.1", calling("https://10.30.1.1"), "", "10.30.0.0/16"),
     ("bare domain", "warning inside-call-proxied shop/app", "git.test", calling("https://git.test"), ".git.test", "git.test"),
     ("gRPC by short name", "warning inside-call-proxied shop/app", "repo-server:8081",

@@ -101,3 +101,18 @@ def test_cloud_director_gives_the_machines_runtime_its_proxy(work):
     report = audit(work, Cluster([*cloud_director(LIST).objects, plane, workers]))
 
     assert {flow["route"] for flow in report["flows"] if flow["component"] == "containerd"} == {"proxy"}
+
+
+def test_a_call_that_never_meets_the_proxy_has_no_symptom_from_it(work):
+    pod = deployment({"FEED": "https://api.github.com"}, token=False)
+    report = audit(work, Cluster([pod], [containerd(*environment_lines(variables()))]))
+    assert [f["symptom"] for f in findings(report, "warning") if f["component"] == "shop/app"] == [
+        "a time-out or no such host"
+    ]
+
+
+def test_a_clients_short_name_gets_its_id(work):
+    report = audit(work, Cluster([deployment(variables(), annotations={"outroute.dev/client": "httpx"})]))
+    assert [f["fix"] for f in report["findings"] if f["rule"] == "unknown-client"] == [
+        "Correct it: did you mean `python-httpx`?"
+    ]

@@ -198,3 +198,19 @@ def test_without_kubectl(work, monkeypatch):
     monkeypatch.setenv("PATH", str(work.folder))
     result = work.run("audit", "--live")
     assert result.exit_code == 2 and "needs kubectl" in result.stderr
+
+
+def test_it_reads_the_objects_that_tell_an_add_on_what_to_call(lab):
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    spec = {"group": "velero.io", "scope": "Namespaced"}
+    spec["names"] = {"kind": "BackupStorageLocation", "plural": "backupstoragelocations"}
+    spec["versions"] = [{"name": "v1", "served": True, "storage": True, "schema": schema}]
+    name = "backupstoragelocations.velero.io"
+    lab.control_plane.apply(thing("CustomResourceDefinition", name, None, "apiextensions.k8s.io/v1", spec=spec))
+    lab.control_plane.kubectl("wait", "--for=condition=Established", f"crd/{name}")
+    config = {"config": {"s3Url": "https://10.30.0.9:9000"}}
+    lab.control_plane.apply(
+        thing("BackupStorageLocation", "default", api_version="velero.io/v1", spec=config),
+        deployment("velero", image="velero/velero:v1.13.2", env=[{"name": "HTTPS_PROXY", "value": PROXY}]),
+    )
+    assert routes(lab.audit("--live"), "shop/velero")["10.30.0.9:9000"] == "proxy"

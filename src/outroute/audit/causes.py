@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from outroute.audit.callers import Caller, Verdict
 from outroute.audit.rules import RULES
 from outroute.audit.rules.client_dependent import NAME_THE_CLIENT
-from outroute.audit.rules.rule import VERBS, Cause, and_the_others, the_call, worst_and_surest_first
+from outroute.audit.rules.rule import Cause, and_the_others, the_call, worst_and_surest_first
 from outroute.audit.scene import Scene
 from outroute.cluster.findings import Finding, Severity
+from outroute.cluster.misroutes import VERBS
 
 
 def cause_findings(scene: Scene) -> Iterator[Finding]:
@@ -67,5 +68,5 @@ def _with_calls(slug: str, cause: Cause, caller: Caller, verdicts: list[Verdict]
     fix = (
         f"{cause.fix} {NAME_THE_CLIENT}" if first.failing and caller.is_main and caller.process.container else cause.fix
     )
-    symptom = call.symptom if first.wrong.route != "error" else cause.symptom
-    return Finding(slug, severity, caller.component, message, fix, call.label, cause.location, symptom or cause.symptom)
+    symptom = call.symptom_on(first.wrong.route) or cause.symptom
+    return Finding(slug, severity, caller.component, message, fix, call.label, cause.location, symptom)

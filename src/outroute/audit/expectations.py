@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from outroute.audit.meanings import is_over_broad, loosened, meant_entries
+from outroute.audit.meanings import PUBLIC_ENDINGS, is_over_broad, loosened, meant_entries
 from outroute.audit.site import Site, is_public
 from outroute.cluster.calls.call import Call, Side
 from outroute.cluster.calls.cloud import CLOUD_API
 from outroute.cluster.judge import Expectation, Expects
+from outroute.routing.destination import Destination
 from outroute.routing.entries import Entry, EntrySet
 
 _EITHER = Expectation("either", "it may be reached either way")
@@ -44,6 +45,10 @@ class Guesses:
             return Expectation("direct", "its bypass list seems to mean it", "warning")
         if self.site.node_domains.match(destination) or "." not in destination.host:
             return _EITHER if is_cloud else Expectation("direct", "it is in the site's own domain", "warning")
+        if _looks_like_a_service(destination):
+            return (
+                _EITHER if is_cloud else Expectation("direct", "it looks like a Service and its namespace", "warning")
+            )
         if self.site.bypassed.match(destination):
             return _EITHER if is_cloud else Expectation("direct", "other bypass lists here cover it", "warning")
         return _EITHER if self.site.own_domains.match(destination) and not self.has_own_proxy else self._outside
@@ -61,6 +66,13 @@ class Guesses:
     @cached_property
     def _loosely_meant(self) -> EntrySet:
         return EntrySet(loosened(_narrow_entries((*self.lists, *self.lost_lists))))
+
+
+def _looks_like_a_service(destination: Destination) -> bool:
+    """Such as `http://orders.shop:8080`, where the sources do not show that namespace."""
+    name, _, ending = destination.host.partition(".")
+    is_odd = name and "." not in ending and len(ending) > 2 and ending not in PUBLIC_ENDINGS
+    return bool(is_odd) and destination.scheme == "http" and destination.port != 80
 
 
 def _narrow_entries(lists: Iterable[str]) -> list[Entry]:

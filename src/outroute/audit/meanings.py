@@ -17,7 +17,7 @@ from outroute.routing.spelling import spell
 
 QUOTES = "\"'`\u201c\u201d\u2018\u2019"
 _TRIAL_PROXY = "http://proxy.invalid:3128"
-_PUBLIC_ENDINGS = ("com", "net", "org", "io", "dev", "cloud", "co", "app")
+PUBLIC_ENDINGS = ("com", "net", "org", "io", "dev", "cloud", "co", "app")
 
 
 def loose_words(text: str) -> list[str]:
@@ -67,7 +67,7 @@ def is_over_broad(entry: Entry) -> bool:
     """Whether it takes in a large part of the internet."""
     if network := entry.network:
         return network.prefixlen == 0 or (network.version == 4 and network.prefixlen <= 8 and network[1 << 8].is_global)
-    return entry.kind is Kind.EVERYTHING or entry.name in _PUBLIC_ENDINGS
+    return entry.kind is Kind.EVERYTHING or entry.name in PUBLIC_ENDINGS
 
 
 def witness_of(entry: Entry) -> Destination:

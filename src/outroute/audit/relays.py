@@ -14,9 +14,9 @@ from outroute.cluster.tree import Tree
 from outroute.errors import InputError
 from outroute.formats.command_line import parse_flags
 from outroute.formats.untyped import port_at
+from outroute.plan.pod_relays import SIDECAR
 from outroute.routing.router import Router
 
-SIDECAR = "outroute-relay"
 _DIRECTORY = "/etc/outroute"
 _USUAL_PORTS = range(23128, 24128)
 

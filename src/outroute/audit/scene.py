@@ -16,7 +16,7 @@ from outroute.audit.client_guess import (
     stated_client,
 )
 from outroute.audit.expectations import Guesses, Stated
-from outroute.audit.relays import SIDECAR, Relays
+from outroute.audit.relays import Relays
 from outroute.audit.site import Site, is_written_by_outroute, proxy_server
 from outroute.audit.variables import LIST_NAMES, Env, bound_env, late_values, proxies_in, route_settings
 from outroute.cluster.calls import distinct
@@ -29,6 +29,7 @@ from outroute.cluster.inventory import Inventory
 from outroute.cluster.judge import Expects
 from outroute.cluster.process import Process
 from outroute.formats.loose_settings import intended_variables
+from outroute.plan.pod_relays import SIDECAR
 from outroute.routing.clients import DEFAULT
 
 if TYPE_CHECKING:

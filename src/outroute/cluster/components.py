@@ -45,7 +45,7 @@ _CATALOG = (
     Component("kube-scheduler", Form.STATIC_POD, units=("kube-scheduler",), images=("kube-scheduler",)),
     Component("kube-proxy", Form.POD, units=("kube-proxy",), images=("kube-proxy",)),
     Component("etcd", Form.STATIC_POD, units=("etcd",)),
-    Component("coredns", Form.POD, images=("coredns", "k8s-dns-kube-dns", "mirrored-coredns-coredns")),
+    Component("coredns", Form.POD, images=("coredns", "k8s-dns-kube-dns", "kubedns", "mirrored-coredns-coredns")),
     Component("k3s", Form.UNIT, units=("k3s", "k3s-agent")),
     Component("rke2", Form.UNIT, units=("rke2-server", "rke2-agent")),
     Component("apt", Form.HOST, "apt"),

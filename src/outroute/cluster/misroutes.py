@@ -6,7 +6,7 @@ from outroute.cluster.findings import Finding
 from outroute.cluster.judge import Flow
 
 _RULES = {"proxy": "inside-call-proxied", "direct": "outside-call-direct", "error": "call-fails"}
-_VERBS = {"proxy": "goes to the proxy", "direct": "goes direct", "error": "fails"}
+VERBS = {"proxy": "goes to the proxy", "direct": "goes direct", "error": "fails"}
 
 
 def misroute_findings(flows: Iterable[Flow], cure: Callable[[Flow], str]) -> list[Finding]:
@@ -20,10 +20,12 @@ def misroute_findings(flows: Iterable[Flow], cure: Callable[[Flow], str]) -> lis
 
 def _finding(flow: Flow, others: int, fix: str) -> Finding:
     call, decision = flow.call, flow.decision
-    message = f"The call to {call.label} ({call.purpose}) {_VERBS[decision.route]}"
+    message = f"The call to {call.label} ({call.purpose}) {VERBS[decision.route]}"
     message += f": {decision.reason}." if decision.route == "error" else f", but {flow.expectation.why}."
     if others:
         message += f" The same holds for {others} more call{'s' * (others > 1)}."
     assert flow.fault is not None
     rule = _RULES[decision.route]
-    return Finding(rule, flow.fault, flow.component, message, fix, call.label, call.origin, call.symptom or None)
+    return Finding(
+        rule, flow.fault, flow.component, message, fix, call.label, call.origin, call.symptom_on(decision.route)
+    )

@@ -41,6 +41,17 @@ _RESOURCES = (
     *(_Resource("apps", plural) for plural in ("deployments", "daemonsets", "statefulsets")),
     *(_Resource("batch", plural) for plural in ("cronjobs", "jobs")),
     _Resource("", "pods"),
+    # The objects in which add-ons are told what to call.
+    *(
+        _Resource("source.toolkit.fluxcd.io", plural)
+        for plural in ("gitrepositories", "helmrepositories", "ocirepositories", "helmcharts")
+    ),
+    _Resource("cert-manager.io", "issuers"),
+    _Resource("cert-manager.io", "clusterissuers", namespaced=False),
+    _Resource("argoproj.io", "applications"),
+    _Resource("velero.io", "backupstoragelocations"),
+    _Resource("kappctrl.k14s.io", "apps"),
+    _Resource("packaging.carvel.dev", "packagerepositories"),
 )
 _CLUSTERS = _Resource("cluster.x-k8s.io", "clusters")
 _PROVISIONING = (

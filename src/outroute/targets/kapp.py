@@ -8,7 +8,6 @@ from functools import partial
 from outroute.cluster.calls.call import SERVICE_HOST
 from outroute.cluster.effective import kapp as effective
 from outroute.cluster.findings import Finding
-from outroute.cluster.images import tag_of
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.workloads import Workload
 from outroute.formats.untyped import mapping_at, text_at
@@ -23,9 +22,6 @@ from outroute.targets.pods.support import to_base64
 COMPONENT, CONFIG_NAME = "kapp-controller", effective.CONFIG_NAME
 OWNED_ANNOTATION = "outroute.dev/injected-keys"
 _CREATED_ANNOTATION = "outroute.dev/created"
-_TOKEN_SINCE = (0, 30)
-_VERSION_ANNOTATION = "kapp-controller.carvel.dev/version"
-_PROXY_KEYS = {"httpProxy": "HTTP_PROXY", "httpsProxy": "HTTPS_PROXY", "noProxy": "NO_PROXY"}
 _CA_KEY = "caCerts"
 _CA_START, _CA_END = "# outroute: begin\n", "# outroute: end\n"
 _CA_BLOCK = re.compile(f"{_CA_START}.*?{_CA_END}", re.DOTALL)
@@ -57,7 +53,7 @@ def edit_kapp_config(config: Manifest | None, planner: Planner, materials: Mater
     grant, controller = kapp_grant(planner), kapp_controller(planner)
     if grant is None:
         return _withdrawn(config) if config and _owned_keys(config) else Edit()
-    if _knows_token(controller):
+    if controller and (effective.kapp_version(controller) or (0, 0)) >= effective.TOKEN_SINCE:
         words = [effective.TOKEN if word in _api_words(grant, planner) else word for word in grant.words]
     else:
         words = [word for word in grant.words if word != SERVICE_HOST]
@@ -93,19 +89,6 @@ def _api_words(grant: Grant, planner: Planner) -> set[str]:
     return {SERVICE_HOST} | (derived & primary) - stated
 
 
-def _knows_token(controller: Workload | None) -> bool:
-    """Releases pin their image by digest, and state the version in an annotation."""
-    if controller is None:
-        return False
-    claims = [
-        *(tag_of(container.image) for container in controller.containers if COMPONENT in container.image),
-        text_at(controller.manifest.data, "metadata", "annotations", _VERSION_ANNOTATION),
-        text_at(controller.manifest.labels, "app.kubernetes.io/version"),
-    ]
-    version = next(filter(None, (re.match(r"v?(\d{1,4})\.(\d{1,4})\.\d", claim) for claim in claims)), None)
-    return version is not None and (int(version[1]), int(version[2])) >= _TOKEN_SINCE
-
-
 def _findings(
     grant: Grant, controller: Workload | None, config: Manifest | None, words: list[str], planner: Planner
 ) -> Iterator[Finding]:
@@ -122,7 +105,9 @@ def _findings(
             "State `spec.cluster.serviceCIDRs` in the policy, or give a later release's Deployment with -f.",
             location=grant.scope.location,
         )
-    foreign = [key for key in _PROXY_KEYS if config and config.entries().get(key) and key not in _owned_keys(config)]
+    foreign = [
+        key for key in effective.VARIABLES if config and config.entries().get(key) and key not in _owned_keys(config)
+    ]
     if config and foreign:
         message = f"Its configuration had its own {', '.join(foreign)}, which the policy's settings replace."
         yield Finding("own-settings-replaced", "info", COMPONENT, message, location=config.location)
@@ -150,7 +135,7 @@ def _changed(config: Manifest, env: dict[str, str], certificates: Sequence[str])
 
 def _configured(config: Manifest, env: dict[str, str], certificates: Sequence[str]) -> Object:
     old = config.entries()
-    new = {key: env.get(variable, "") for key, variable in _PROXY_KEYS.items()}
+    new = {key: env.get(variable, "") for key, variable in effective.VARIABLES.items()}
     own_certificates = _CA_BLOCK.sub("", old.get(_CA_KEY, ""))
     missing = "".join(certificate for certificate in certificates if certificate not in own_certificates)
     block = missing and _CA_START + missing + _CA_END
@@ -159,7 +144,7 @@ def _configured(config: Manifest, env: dict[str, str], certificates: Sequence[st
     for key, value in new.items():
         if value != old.get(key, ""):
             data = _with_entry(data, key, value)
-    owned = [key for key in _PROXY_KEYS if new[key]] + [_CA_KEY] * bool(block)
+    owned = [key for key in effective.VARIABLES if new[key]] + [_CA_KEY] * bool(block)
     annotations = with_value(mapping_at(data, "metadata", "annotations"), OWNED_ANNOTATION, ",".join(owned))
     if annotations == mapping_at(data, "metadata", "annotations"):
         return data

@@ -28,6 +28,7 @@ from outroute.audit.rules import (
     static_pod_reference,
     systemd_drops_line,
     unexpanded_variable,
+    unknown_client,
     variable_ignored,
 )
 from outroute.audit.rules.rule import Rule
@@ -54,6 +55,7 @@ RULES: dict[str, Rule] = {
         outside_call_direct.RULE,
         call_fails.RULE,
         client_dependent.RULE,
+        unknown_client.RULE,
         inherited_proxy.RULE,
         credential_exposed.RULE,
         static_pod_reference.RULE,

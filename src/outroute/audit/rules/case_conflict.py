@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from outroute.audit.callers import Caller
 from outroute.audit.corrections import set_to, shown
-from outroute.audit.meanings import loose_words
+from outroute.audit.meanings import loose_words, meaning_of
 from outroute.audit.rules.rule import Cause, Rule
 from outroute.audit.scene import Scene
 from outroute.audit.site import proxy_server
@@ -29,7 +29,7 @@ def _causes(caller: Caller, scene: Scene) -> Iterator[Cause]:
             if not (only_lower or only_upper):
                 continue
             has, lacks = names[::-1] if only_lower and (is_go or not only_upper) else names
-            word = (only_lower if has == names[1] else only_upper)[0]
+            word = _most_missed(only_lower if has == names[1] else only_upper, caller)
             value, severity = ",".join([*ours, *only_lower]), "info" if is_go and not only_lower else "warning"
             message = f"{has} has {shown(word)} and {lacks} does not. A client reads one of the two, and never both."
         elif (servers := [proxy_server(first), proxy_server(second)])[0] != servers[1] and all(servers):
@@ -44,6 +44,13 @@ def _causes(caller: Caller, scene: Scene) -> Iterator[Cause]:
         yield Cause(
             message, set_to(caller, names, value), origin, severity, dict.fromkeys(names, value), None, is_inherited
         )
+
+
+def _most_missed(words: list[str], caller: Caller) -> str:
+    """The one that a failing call needs, if any does."""
+    failing = [destination for verdict in caller.faults for destination in verdict.flow.call.destinations]
+    needed = (word for word in words for entry in meaning_of(word) if any(map(entry.matches, failing)))
+    return next(needed, words[0])
 
 
 RULE = Rule(

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from outroute.audit.bypass_cures import with_cures
 from outroute.audit.rules.inside_call_proxied import proxied_calls
-from outroute.audit.rules.rule import VERBS, Rule, and_the_others, the_call
+from outroute.audit.rules.rule import Rule, and_the_others, the_call
 from outroute.audit.scene import Scene
 from outroute.cluster.findings import Finding
+from outroute.cluster.misroutes import VERBS
 from outroute.cluster.workloads import CLIENT_ANNOTATION
 
 NAME_THE_CLIENT = f"If it has another client, name that with the annotation `{CLIENT_ANNOTATION}`."
@@ -27,7 +28,8 @@ def _check(scene: Scene) -> Iterator[Finding]:
             f"{VERBS[first.wrong.route]}, but {first.flow.expectation.why}.{and_the_others(verdicts)}"
         )
         fix = f"{fix} {NAME_THE_CLIENT}" if caller.process.container else fix
-        yield Finding(RULE.slug, "warning", caller.component, message, fix, call.label, location, call.symptom or None)
+        symptom = call.symptom_on(first.wrong.route)
+        yield Finding(RULE.slug, "warning", caller.component, message, fix, call.label, location, symptom)
 
 
 RULE = Rule(

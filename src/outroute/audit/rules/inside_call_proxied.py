@@ -47,7 +47,7 @@ def _check(scene: Scene) -> Iterator[Finding]:
         verb = "would go" if call.is_example else "goes"
         message = f"{the_call(first)} {verb} to the proxy, but {first.flow.expectation.why}."
         message = message[0].upper() + message[1:] + _hint(caller, call.destinations[0]) + and_the_others(verdicts)
-        symptom = call.symptom or "Forbidden, or a time-out"
+        symptom = call.symptom_on("proxy")
         yield Finding(
             RULE.slug, first.severity or "warning", caller.component, message, fix, call.label, location, symptom
         )

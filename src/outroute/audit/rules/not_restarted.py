@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from outroute.audit.callers import Verdict
 from outroute.audit.comparison import differences
-from outroute.audit.rules.rule import VERBS, Rule, the_call, worst_and_surest_first
+from outroute.audit.rules.rule import Rule, the_call, worst_and_surest_first
 from outroute.audit.scene import Scene
 from outroute.audit.variables import Env, proxies_in
 from outroute.cluster.components import DISTRIBUTIONS
 from outroute.cluster.effective.machines import DescribedTree
 from outroute.cluster.findings import Finding
+from outroute.cluster.misroutes import VERBS
 from outroute.cluster.process import Process
 from outroute.routing.variables import is_proxy_variable
 

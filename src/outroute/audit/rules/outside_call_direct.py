@@ -26,7 +26,7 @@ def _check(scene: Scene) -> Iterator[Finding]:
         first, call = verdicts[0], verdicts[0].flow.call
         because = first.flow.decision.reason if proxies_in(caller.env) else "It has no proxy"
         message = f"{because}, so {the_call(first)} goes direct; but {first.flow.expectation.why}."
-        symptom = f"{call.symptom}, with a time-out or no such host" if call.symptom else "a time-out, or no such host"
+        symptom = call.symptom_on("direct")
         location = caller.process.location
         fix = _fix(caller, scene)
         yield Finding(

@@ -8,8 +8,6 @@ from outroute.audit.scene import Scene
 from outroute.cluster.findings import Finding, Severity
 from outroute.location import Location
 
-VERBS = {"proxy": "goes to the proxy", "direct": "goes direct", "error": "fails"}
-
 
 @dataclass(frozen=True)
 class Cause:

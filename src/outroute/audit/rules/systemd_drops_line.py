@@ -1,5 +1,6 @@
 """A line that systemd drops, or reads otherwise than it is written."""
 
+import re
 from collections.abc import Iterator
 
 from outroute.audit.callers import Caller
@@ -25,6 +26,7 @@ _EFFECTS = {
         " Write a backslash in a login as %%5C.",
     ),
     "not-an-assignment": ("cuts or drops {}: a space splits the assignment, which needs quotes round the whole", ""),
+    "curly-quotes": ("drops {}: it takes only straight quotes, and these are typographic ones", ""),
     "export": ("drops {}: an environment file is no shell script, and knows no `export`", ""),
     "section": ("ignores {}: the line is not under the right section header", " Put it under `[{section}]`."),
     "directive": ("ignores {}: the line does not start with a directive that it knows there", ""),
@@ -36,8 +38,7 @@ def _causes(caller: Caller, scene: Scene) -> Iterator[Cause]:
     yield from _quoted_together(caller)
     by_cause: dict[tuple[str, str], list[Damage]] = {}
     for damage in process.damage:
-        cause: str = "export" if damage.syntax == "file" and damage.text.startswith("export") else damage.cause
-        by_cause.setdefault((damage.location.file + damage.location.subject, cause), []).append(damage)
+        by_cause.setdefault((damage.location.file + damage.location.subject, _reason(damage)), []).append(damage)
     for (_, cause), damages in by_cause.items():
         first = damages[0]
         where = path_on_node(process.tree, first.location)
@@ -62,6 +63,13 @@ def _causes(caller: Caller, scene: Scene) -> Iterator[Cause]:
             mended=as_the_program_gets(lost, process),
             symptom="407 Proxy Authentication Required" if cause == "altered" else "the setting has no effect",
         )
+
+
+def _reason(damage: Damage) -> str:
+    if damage.syntax == "file" and damage.text.startswith("export"):
+        return "export"
+    is_curly = damage.cause == "not-an-assignment" and re.search(r"[\u201c\u2018]\w+=", damage.text)
+    return "curly-quotes" if is_curly else damage.cause
 
 
 def _quoted_together(caller: Caller) -> Iterator[Cause]:

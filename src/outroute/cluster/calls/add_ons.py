@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 from outroute.cluster.calls.api_server import kubelet_calls
 from outroute.cluster.calls.call import Call, call_into
 from outroute.cluster.calls.cloud import cloud_calls, metadata_call
 from outroute.cluster.calls.named import call_from_pod
 from outroute.cluster.facts import Facts
-from outroute.cluster.images import repository_of
+from outroute.cluster.images import registry_of, repository_of
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.process import Process
 from outroute.formats.command_line import parse_flags
-from outroute.formats.untyped import dig, list_at
+from outroute.formats.untyped import dig, list_at, text_at
 from outroute.location import KeyPath
 from outroute.routing.destination import Destination
 
@@ -27,7 +28,10 @@ _URL_FIELDS: dict[str, tuple[str, tuple[str, ...], KeyPath]] = {
     "argocd-repo-server": ("source fetches", ("Application",), ("spec", "source", "repoURL")),
     "velero": ("backup storage", ("BackupStorageLocation",), ("spec", "config", "s3Url")),
 }
-KINDS = frozenset({"App", *(kind for _, kinds, _ in _URL_FIELDS.values() for kind in kinds)})
+_KAPP_KINDS = ("App", "PackageRepository")
+_KAPP_URLS: tuple[KeyPath, ...] = (("git", "url"), ("http", "url"), ("helmChart", "repository", "url"))
+_KAPP_IMAGES: tuple[KeyPath, ...] = (("image", "url"), ("imgpkgBundle", "image"))
+KINDS = frozenset({*_KAPP_KINDS, *(kind for _, kinds, _ in _URL_FIELDS.values() for kind in kinds)})
 _CLOUD_CLIENTS = ("cluster-autoscaler", "aws-load-balancer-controller", "amazon-k8s-cni", "karpenter")
 _AWS_SIGNS = ("AWS_REGION", "AWS_DEFAULT_REGION")
 _AWS_LOGINS = ("AWS_ACCESS_KEY_ID", "AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONTAINER_CREDENTIALS_FULL_URI")
@@ -78,11 +82,15 @@ def _uses_the_node_role(process: Process, image: str) -> bool:
 
 
 def kapp_fetches(objects: Sequence[Manifest], facts: Facts) -> Iterator[Call]:
-    for app in (manifest for manifest in objects if manifest.kind == "App"):
-        for index in range(len(list_at(app.data, "spec", "fetch"))):
-            for keys in (("git", "url"), ("http", "url"), ("helmChart", "repository", "url")):
-                path: KeyPath = ("spec", "fetch", index, *keys)
-                yield from _call(dig(app.data, *path), "fetches", facts, app, path)
+    for manifest in (manifest for manifest in objects if manifest.kind in _KAPP_KINDS):
+        # An App has a list of fetches, and a PackageRepository one.
+        steps: list[KeyPath] = [(index,) for index in range(len(list_at(manifest.data, "spec", "fetch")))] or [()]
+        for step, keys in product(steps, _KAPP_URLS + _KAPP_IMAGES):
+            path: KeyPath = ("spec", "fetch", *step, *keys)
+            url = text_at(manifest.data, *path)
+            if keys in _KAPP_IMAGES:
+                url = registry.url if (registry := registry_of(url)) else ""
+            yield from _call(url, "fetches", facts, manifest, path)
 
 
 def _call(url: object, purpose: str, facts: Facts, manifest: Manifest, path: KeyPath) -> Iterator[Call]:

@@ -38,6 +38,13 @@ class Call:
     # The program may never make it, so a wrong route is at most a warning.
     is_optional: bool = False
 
+    def symptom_on(self, route: str) -> str | None:
+        """What the user sees if this route is the wrong one. None where the client itself refuses."""
+        if route == "proxy":
+            return self.symptom or "Forbidden, 502 or 503 from the proxy, or a time-out"
+        effect = self.symptom.partition(": Forbidden")[0]
+        return f"{effect}{', with ' * bool(effect)}a time-out or no such host" if route == "direct" else None
+
 
 def call_to(
     destination: Destination,

@@ -23,7 +23,6 @@ _HOOKS = {
     "postStart hook": (("lifecycle", "postStart"), "FailedPostStartHook"),
     "preStop hook": (("lifecycle", "preStop"), "FailedPreStopHook"),
 }
-_SYMPTOM = "403, 502 or 503 from the proxy, or a time-out"
 _URL = re.compile(r"(?<![\w+])https?://[^\s,;\"'<>`|]+")
 _HOST_AND_PORT = re.compile(r"(?:dns:///)?([a-z0-9][\w.-]*:\d{2,5})(/\S*)?")
 _BARE_HOST = re.compile(r"(localhost|\d+(\.\d+){3}|[a-z0-9.-]+\.svc(\.[a-z.]+)?)(/\S*)?")
@@ -86,7 +85,7 @@ def named_calls(process: Process, values: Mapping[str, str], facts: Facts) -> It
         elif name.endswith("_HOST") and (port := process.settings.get(f"{name[:-4]}PORT")) and "KUBERNETES" not in name:
             server = f"{setting.value}:{port.value}"
             yield from map(Named, reader.in_value(name, server, f"named in {name}", setting.origin))
-    yield from reader.in_commands(command_line(process), "named in its arguments", container.location, _SYMPTOM)
+    yield from reader.in_commands(command_line(process), "named in its arguments", container.location, "")
     for purpose, (path, symptom) in _HOOKS.items():
         if path[0] in container.data and (words := texts_at(container.data, *path, "exec", "command")):
             yield from reader.in_commands(words, purpose, container.location.at(*path), symptom)
@@ -164,7 +163,7 @@ class _Reader:
     def _calls(self, urls: Sequence[str], purpose: str, origin: Location) -> list[Call]:
         destinations = (Destination.parse_or_none(url.rstrip(")")) for url in urls)
         return [
-            replace(call_from_pod(destination, purpose, self.facts, origin, self.namespace), symptom=_SYMPTOM)
+            call_from_pod(destination, purpose, self.facts, origin, self.namespace)
             for destination in destinations
             if destination and not (destination.address and destination.address.is_unspecified)
         ]

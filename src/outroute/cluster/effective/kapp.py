@@ -14,7 +14,8 @@ from outroute.formats.untyped import text_at
 CONFIG_NAME = "kapp-controller-config"
 FETCHER = "kapp-controller-sidecarexec"
 TOKEN = "KAPPCTRL_KUBERNETES_SERVICE_HOST"
-_VARIABLES = {"httpProxy": "HTTP_PROXY", "httpsProxy": "HTTPS_PROXY", "noProxy": "NO_PROXY"}
+TOKEN_SINCE = (0, 30)
+VARIABLES = {"httpProxy": "HTTP_PROXY", "httpsProxy": "HTTPS_PROXY", "noProxy": "NO_PROXY"}
 
 
 def kapp_config(namespace: str, store: Store) -> Manifest | None:
@@ -23,8 +24,12 @@ def kapp_config(namespace: str, store: Store) -> Manifest | None:
 
 
 def kapp_version(workload: Workload) -> tuple[int, int] | None:
-    annotated = text_at(workload.manifest.data, "metadata", "annotations", "kapp-controller.carvel.dev/version")
-    texts = [*(tag_of(container.image) for container in workload.containers), annotated]
+    """Releases pin their image by digest, and state the version in an annotation. Sidecars have their own."""
+    texts = [
+        *(tag_of(container.image) for container in workload.containers if "kapp-controller" in container.image),
+        text_at(workload.manifest.data, "metadata", "annotations", "kapp-controller.carvel.dev/version"),
+        text_at(workload.manifest.labels, "app.kubernetes.io/version"),
+    ]
     match = next(filter(None, (re.match(r"v?(\d{1,3})\.(\d{1,3})\.", text) for text in texts)), None)
     return (int(match[1]), int(match[2])) if match else None
 
@@ -38,10 +43,10 @@ def fetches_in_sidecar(workload: Workload) -> bool:
 def with_kapp_config(process: Process, config: Manifest) -> Process:
     version = kapp_version(process.workload) if process.workload else None
     settings, entries = dict(process.settings), config.entries()
-    for key, variable in _VARIABLES.items():
+    for key, variable in VARIABLES.items():
         text = entries.get(key, "")
         setting = replace(stored_setting(config, key, text), written_name=key)
-        if TOKEN in text and (version is None or version >= (0, 30)):
+        if TOKEN in text and (version is None or version >= TOKEN_SINCE):
             value = text.replace(TOKEN, SERVICE_HOST, 1)
             setting = replace(setting, value=value, written=text, awaits=(SERVICE_HOST[2:-1],))
         for name in (variable, variable.lower()):
