@@ -217,3 +217,17 @@ def test_settings_of_k3s_stay_unless_its_containerd_is_scoped(work, scoped, rule
     root = work.tree({"/etc/systemd/system/k3s.service": service(f"Environment=HTTPS_PROXY={PROXY}")})
     plan = work.json("plan", work.policy(scoped), "--root", root)
     assert [f["rule"] for f in plan["findings"] if (f["component"], f["rule"]) == ("k3s", "unscoped-settings")] == rules
+
+
+def test_the_text_says_shared_entries_and_apts_hosts_once(work):
+    example = REPOSITORY / "examples/private-network"
+    text = work.run("plan", example / "policy.yaml", "-f", example / "cluster").stdout
+    assert text.count("STANDS FOR") == 1 and text.count("the same as in scope machines") == 2
+    assert text.count("DIRECT") == 1 and "DIRECT for localhost 127.0.0.1 " in text
+
+
+def test_a_target_warns_only_about_what_it_writes(work):
+    policy = work.policy("apt", "kube-apiserver", noProxy=["auto:cluster", ".corp.example"], cluster=FACTS)
+    render = ("render", policy, "-f", work.write("k.yaml", kubeadm()), "--target")
+    assert "warning apt" in work.run(*render, "node", "--out", work.folder / "node").stderr
+    assert "warning apt" not in work.run(*render, "kubeadm", "--out", work.folder / "kubeadm").stderr

@@ -7,7 +7,7 @@ import click
 
 from outroute.cli.node_changes import carry_out, node_options, print_outcome, stop_if_obstacles
 from outroute.cli.options import cluster_option, files_option, force_option, policy_argument, say, strict_option
-from outroute.cli.planning import load_plan, materials_for, stop_if_refused, strict_complaints
+from outroute.cli.planning import load_plan, materials_for, pending_note, stop_if_refused, strict_complaints
 from outroute.node.as_if import flows_with
 from outroute.node.change import Change, tree_after
 from outroute.node.disk import Disk
@@ -75,7 +75,7 @@ def command(
     outcome = apply.outcome(is_done=writes)
     outcome.notes += wanted.notes + ([] if writes else apply.obstacles())
     if pending := dict.fromkeys(f"auto:{word}" for grant in wanted.grants for word in grant.pending):
-        outcome.notes.append(f"Still pending: {', '.join(pending)}.")
+        outcome.notes.append(pending_note(pending))
     print_outcome(outcome, output, is_done=writes, with_diff=dry_run)
     if check and (outcome.changes or outcome.commands or apply.is_resumed):
         raise click.exceptions.Exit(1)

@@ -111,7 +111,8 @@ def run_inject(policy_file: PolicyFile, text: str, sources: Sources, choices: Ch
         complaints += strict_complaints(plan, sources, bound_at_first_boot(stream.manifests))
         complaints += [] if stream.manifests else ["standard input holds no object"]
         complaints += [f"{f.component} names no namespace" for f in result.findings if f.rule == NAMESPACE_RULE]
-    stop_if_refused([*result.findings, *plan.warnings(result.findings)], force=choices.force, complaints=complaints)
+    warnings = plan.warnings(result.findings, result.unreached)
+    stop_if_refused([*result.findings, *warnings], force=choices.force, complaints=complaints)
     edited, rewritten = stream.edited(result.changes, result.added)
     notes = [*result.notes, *_write_files(result, choices)]
     notes += [f"The document at {place.place} could not keep its layout and comments." for place in rewritten]

@@ -1,6 +1,6 @@
 """What the commands that carry out a policy have in common."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache, partial
 
 import click
@@ -42,6 +42,10 @@ def strict_complaints(plan: Plan, sources: Sources, bound_later: Collection[str]
     if sources != Sources() and plan.planner.inventory.is_empty:
         complaints.append("the sources hold nothing")
     return complaints
+
+
+def pending_note(entries: Iterable[str]) -> str:
+    return f"Still pending, and so left out: {', '.join(entries)}. Give their facts with -f, or in `spec.cluster`."
 
 
 def stop_if_refused(findings: Sequence[Finding], *, force: bool, complaints: Sequence[str] = ()) -> None:

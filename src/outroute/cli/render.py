@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from outroute.cli.options import force_option, policy_argument, say, source_options, strict_option
-from outroute.cli.planning import load_plan, materials_for, stop_if_refused, strict_complaints
+from outroute.cli.planning import load_plan, materials_for, pending_note, stop_if_refused, strict_complaints
 from outroute.location import Location
 from outroute.redaction import printable
 from outroute.report.folder import write_folder
@@ -63,7 +63,8 @@ def command(
     )
     output = TARGETS[target](plan, materials)
     complaints = strict_complaints(plan, sources, output.bound_later) if strict else []
-    stop_if_refused([*output.findings, *plan.warnings(output.findings)], force=force, complaints=complaints)
+    warnings = plan.warnings(output.findings, output.unreached)
+    stop_if_refused([*output.findings, *warnings], force=force, complaints=complaints)
     removed = write_folder(out, output.files)
 
     for file in output.files:
@@ -76,6 +77,6 @@ def command(
         say(f"note: {note}")
     waiting = [item for item in plan.pending if not item.is_bound_later and item.word not in output.bound_later]
     if pending := dict.fromkeys(item.entry for item in waiting):
-        say(f"note: Still pending: {', '.join(pending)}.")
+        say(f"note: {pending_note(pending)}")
     if not output.files:
         say("note: The policy gives this target nothing to write.")

@@ -41,14 +41,19 @@ class Plan:
         errors = [f for f in self.findings if f.severity == "error" and f.component in self.grants]
         return errors + waiting_findings(self.flows, written, bound_later)
 
-    def warnings(self, beside: Iterable[Finding]) -> list[Finding]:
+    def other_than(self, grants: Iterable[Grant]) -> list[str]:
+        """The scoped components that are not among these."""
+        names = {grant.component for grant in grants}
+        return [name for name in self.grants if name not in names]
+
+    def warnings(self, beside: Iterable[Finding], unreached: Collection[str] = ()) -> list[Finding]:
         """What a target shows, unless its own findings say the same. An error outside every scope stops no target."""
         said = {(finding.rule, finding.component) for finding in beside if finding.severity == "warning"}
         return [
             replace(finding, severity="warning")
             for finding in self.findings
             if finding.severity == "warning" or (finding.severity == "error" and finding.component not in self.grants)
-            if (finding.rule, finding.component) not in said
+            if (finding.rule, finding.component) not in said and finding.component not in unreached
         ]
 
 

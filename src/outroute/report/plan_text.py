@@ -15,8 +15,10 @@ _MOST_ENTRIES = 8  # Of one `auto:` word.
 
 
 def print_plan(console: Console, plan: Plan) -> None:
+    explained: dict[tuple[Resolved, ...], str] = {}
     for scope in plan.planner.scopes:
-        _print_scope(console, plan, scope)
+        derived = tuple(item for item in (scope.only or scope.bypass).resolved if item.word)
+        _print_scope(console, plan, scope, explained.setdefault(derived, scope.name) if derived else scope.name)
     # What an unscoped component does inside the cluster needs no row, unless it goes wrong.
     shown = [f for f in plan.flows if f.component in plan.grants or f.fault or f.call.side is not Side.CLUSTER]
     console.print(flow_table(shown))
@@ -28,7 +30,8 @@ def print_plan(console: Console, plan: Plan) -> None:
     console.print(plain(f"{len(plan.flows)} calls, {tally(plan.findings)}, {len(plan.pending)} pending", "bold"))
 
 
-def _print_scope(console: Console, plan: Plan, scope: ResolvedScope) -> None:
+def _print_scope(console: Console, plan: Plan, scope: ResolvedScope, explained_in: str) -> None:
+    """`explained_in` is the first scope with the same `auto:` entries."""
     console.print(plain(f"Scope {scope.name}", "bold"))
     grants = [grant for grant in plan.grants.values() if grant.scope is scope]
     for _, same in groupby(grants, lambda grant: grant.env()):
@@ -38,7 +41,10 @@ def _print_scope(console: Console, plan: Plan, scope: ResolvedScope) -> None:
         console.print(plain(f"  The relay forwards to {' and '.join(upstreams)}."))
     if scope.credentials:
         console.print(plain(f"  The login is added {'by the relay' if scope.relay_port else 'when this is written'}."))
-    _print_origins(console, "only" if scope.only else "noProxy", scope.only or scope.bypass)
+    if explained_in == scope.name:
+        _print_origins(console, "only" if scope.only else "noProxy", scope.only or scope.bypass)
+    else:
+        console.print(plain(f"  Its auto: entries stand for the same as in scope {explained_in}."))
     for item in plan.pending:
         if item.scope == scope.name:
             cure = "filled in when a pod starts" if item.is_bound_later else f"state {item.field}"
@@ -50,10 +56,13 @@ def _print_settings(console: Console, grants: list[Grant]) -> None:
     console.print(plain(f"  {', '.join(grant.component for grant in grants)} ({grants[0].client.id})"))
     env = grants[0].env()
     for name, value in env.items():
-        if name != name.upper() and env.get(name.upper()) == value:
+        if value == "DIRECT" or (name != name.upper() and env.get(name.upper()) == value):
             continue
         twin = f", {name.lower()}" if name != name.lower() and env.get(name.lower()) == value else ""
         console.print(plain(f"    {name}{twin} = {value}"), soft_wrap=True)
+    # apt takes a line for each host and scheme.
+    if hosts := dict.fromkeys(name.partition("::Proxy::")[2] for name, value in env.items() if value == "DIRECT"):
+        console.print(plain(f"    DIRECT for {' '.join(hosts)}"), soft_wrap=True)
 
 
 def _print_origins(console: Console, title: str, entries: EntryList) -> None:

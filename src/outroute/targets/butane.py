@@ -38,7 +38,7 @@ def render_butane(plan: Plan, materials: Materials) -> Output:
     for grant in (grant for grant in on_machine if grant not in grants):
         message = f"This operating system installs nothing with {grant.component}, so it is left out."
         output.findings.append(limit(grant, message, "Take it out of its scope.", is_error=False))
-    output.notes += machine.unreached_notes(plan, on_machine)
+    machine.note_unreached(output, plan, on_machine)
     has_work = machine.has_work(plan, grants)
     if is_barred(output.findings) or not (has_work or materials.existing):
         return output

@@ -48,7 +48,7 @@ def render_cloud_init(plan: Plan, materials: Materials) -> Output:
     grants = machine.machine_grants(plan)
     readers = "user data, which any process on the machine can fetch from the metadata service"
     output = Output(findings=plan.refusals(grants) + machine.embedding_refusals(grants, materials, readers))
-    output.notes += machine.unreached_notes(plan, grants)
+    machine.note_unreached(output, plan, grants)
     has_work = machine.has_work(plan, grants)
     if is_barred(output.findings) or not (has_work or materials.existing):
         return output

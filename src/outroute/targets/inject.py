@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from outroute.cluster.components import Form
 from outroute.cluster.effective.containers import container_settings
 from outroute.cluster.findings import Finding
 from outroute.cluster.manifest import Manifest
@@ -20,6 +21,7 @@ from outroute.targets.provisioners import EDITORS
 
 Identity = tuple[str, str, str]
 NAMESPACE_RULE = "namespace-assumed"
+_POD_FORMS = (Form.POD, Form.STATIC_POD)
 _HELM_HOOK = "helm.sh/hook"
 
 
@@ -31,6 +33,7 @@ class Injection:
     secrets: list[Callable[[], Object]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    unreached: list[str] = field(default_factory=list)  # The scoped components that no object in the stream is for.
 
     def make_secrets(self) -> list[Object]:
         """This reads the login."""
@@ -42,6 +45,8 @@ def inject(
 ) -> Injection:
     """`stream` is among the plan's sources. With `support_apart`, no ConfigMap of the pods' is added to it."""
     result = Injection(findings=plan.refusals([]))
+    if not any((manifest.group, manifest.kind) in EDITORS for manifest in stream):
+        result.unreached = [name for name, grant in plan.grants.items() if grant.form not in _POD_FORMS]
     places = {id(manifest): index for index, manifest in enumerate(stream)}
     wanted: dict[Identity, Object] = {}
     unwanted: set[Identity] = set()

@@ -14,7 +14,6 @@ from outroute.plan.model import Plan
 from outroute.policy.vocabulary import CONTROL_PLANE
 from outroute.routing.variables import COMMON_VARIABLES, is_proxy_variable
 from outroute.targets.fields import put
-from outroute.targets.limits import unreached_note
 from outroute.targets.output import HEADER, PRIVATE, File, Materials, Output
 
 CONFIG, UPGRADE_CONFIG, PATCHES = "kubeadm-config.yaml", "upgrade-config.yaml", "patches"
@@ -59,7 +58,7 @@ def render_kubeadm(plan: Plan, materials: Materials) -> Output:
     if any(grant.relay_port or plan.planner.policy.spec.trusted_ca for grant in static.values()):
         output.notes.append("A static pod uses its node's relay and trust store, so install `--target node` first.")
     reached = [*static.values(), *add_ons, *filter(None, [plan.grants.get("kubeadm")])]
-    output.notes += unreached_note(plan, reached, "Use `--target node` for nodes, and `outroute inject` for pods.")
+    output.leave(plan.other_than(reached), "Use `--target node` for nodes, and `outroute inject` for pods.")
     return output
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from outroute.cluster.findings import Finding, Severity
 from outroute.plan.grants import Grant
-from outroute.plan.model import Plan
 
 
 def limit(grant: Grant, message: str, fix: str, *, is_error: bool = True) -> Finding:
@@ -32,9 +31,3 @@ def login_refusals(grants: Iterable[Grant], message: str, fix: str) -> list[Find
 def is_barred(findings: Iterable[Finding]) -> bool:
     """Not even --force would write the result, so a target stops before it reads the password."""
     return any(not finding.forceable for finding in findings)
-
-
-def unreached_note(plan: Plan, reached: Iterable[Grant], way: str) -> list[str]:
-    names = {grant.component for grant in reached}
-    others = [name for name in plan.grants if name not in names]
-    return [f"Not reached by this target: {', '.join(others)}. {way}"] if others else []

@@ -17,9 +17,9 @@ from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.routing.destination import Destination
 from outroute.routing.variables import COMMON_VARIABLES
-from outroute.targets.limits import login_refusals, unreached_note
+from outroute.targets.limits import login_refusals
 from outroute.targets.node import node_files, node_grants
-from outroute.targets.output import HEADER, PRIVATE, File, Materials
+from outroute.targets.output import HEADER, PRIVATE, File, Materials, Output
 
 WITH_PROXY = f"{OWN_DIRECTORY}/with-proxy"
 _BOOTSTRAP_ENV = f"{OWN_DIRECTORY}/bootstrap.env"
@@ -45,11 +45,9 @@ def has_work(plan: Plan, grants: Sequence[Grant]) -> bool:
     return bool(grants or (has_static and plan.planner.policy.spec.trusted_ca))
 
 
-def unreached_notes(plan: Plan, grants: Sequence[Grant]) -> list[str]:
-    reached = [grant for grant in grants if grant.form is not Form.STATIC_POD]
-    return unreached_note(
-        plan, reached, "Use `--target kubeadm` for the control plane, and `outroute inject` for pods."
-    )
+def note_unreached(output: Output, plan: Plan, grants: Sequence[Grant]) -> None:
+    others = plan.other_than(grant for grant in grants if grant.form is not Form.STATIC_POD)
+    output.leave(others, "Use `--target kubeadm` for the control plane, and `outroute inject` for pods.")
 
 
 def machine_files(plan: Plan, grants: Sequence[Grant], materials: Materials) -> list[File]:

@@ -6,7 +6,7 @@ from outroute.policy.vocabulary import CLUSTER_WORDS, CONTROL_PLANE, GROUPS
 from outroute.routing.entries import Kind
 from outroute.targets import machine
 from outroute.targets.editing import Object
-from outroute.targets.limits import is_barred, limit, unreached_note
+from outroute.targets.limits import is_barred, limit
 from outroute.targets.one_setting import OneSetting, one_setting
 from outroute.targets.output import HEADER, PRIVATE, File, Materials, Output
 
@@ -25,7 +25,7 @@ def render_openshift(plan: Plan, materials: Materials) -> Output:
         findings=plan.refusals(grants, CLUSTER_WORDS) + machine.embedding_refusals(grants, materials, readers)
     )
     output.bound_later = CLUSTER_WORDS
-    output.notes += unreached_note(plan, grants, "Use `outroute inject` for pods.")
+    output.leave(plan.other_than(grants), "Use `outroute inject` for pods.")
     if not grants or is_barred(output.findings):
         return output
     setting = one_setting(plan, grants, "OpenShift's Proxy", _RECIPIENTS, adds_cluster_entries=True)

@@ -1,6 +1,6 @@
 """What every target takes and gives."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from outroute.cluster.findings import Finding
@@ -50,6 +50,13 @@ class Output:
     # The plan's refusals for what this target writes, and the target's own findings.
     findings: list[Finding] = field(default_factory=list)
     bound_later: tuple[str, ...] = ()  # The `auto:` words that the platform fills in by itself.
+    unreached: list[str] = field(default_factory=list)  # The scoped components that other targets serve.
+
+    def leave(self, names: Iterable[str], way: str) -> None:
+        """Note the components that this target does not reach, and the way to them."""
+        if left := list(names):
+            self.unreached += left
+            self.notes.append(f"Not reached by this target: {', '.join(left)}. {way}")
 
 
 Target = Callable[[Plan, Materials], Output]

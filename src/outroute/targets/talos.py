@@ -8,7 +8,7 @@ from outroute.policy.vocabulary import CONTROL_PLANE
 from outroute.routing.clients.go import GO
 from outroute.targets import machine
 from outroute.targets.editing import Object
-from outroute.targets.limits import is_barred, limit, unreached_note
+from outroute.targets.limits import is_barred, limit
 from outroute.targets.one_setting import one_setting
 from outroute.targets.output import HEADER, PRIVATE, File, Materials, Output
 
@@ -41,7 +41,7 @@ def render_talos(plan: Plan, materials: Materials) -> Output:
         output.notes.append("On a running machine use `talosctl patch machineconfig`; new variables need a reboot.")
     if absent := [grant for name, grant in plan.grants.items() if name in _ABSENT]:
         output.notes.append(f"Talos has no {', '.join(grant.component for grant in absent)}.")
-    output.notes += unreached_note(plan, shared + static + absent, "Use `outroute inject` for pods.")
+    output.leave(plan.other_than(shared + static + absent), "Use `outroute inject` for pods.")
     return output
 
 

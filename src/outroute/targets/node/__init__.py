@@ -42,8 +42,7 @@ def render_node(plan: Plan, materials: Materials) -> Output:
     output.files = sorted(node_files(plan, grants, materials), key=lambda file: file.path)
     output.steps = steps_after(output.files)
     for form, way in _ELSEWHERE.items():
-        if names := [name for name, grant in plan.grants.items() if grant.form is form]:
-            output.notes.append(f"Not reached by this target: {', '.join(names)}. Use {way}.")
+        output.leave((name for name, grant in plan.grants.items() if grant.form is form), f"Use {way}.")
     for file in output.files:
         if file.is_shared and materials.node.read(file.path) is None:
             output.notes.append(f"{file.path} is shared with others: merge it into the node's, or render with --root.")
