@@ -215,6 +215,40 @@ def microk8s(bypass):
     return node(unit("snap.microk8s.daemon-containerd") | files)
 
 
+def started_by(script):
+    return pod(variables(NO_SERVICES), command=["sh", "-c", f"{script}\nexec /manager"])
+
+
+def with_files(program, files):
+    return with_entry(lambda env: node(unit(program, *environment_lines(env)) | files))
+
+
+def calico(**plugin):
+    return {"/etc/cni/net.d/10-calico.conflist": json.dumps({"plugins": [{"type": "calico", **plugin}]})}
+
+
+def beside(*objects, **options):
+    return with_entry(lambda env: Cluster([*objects, deployment(env, **options)]))
+
+
+def flux(fields):
+    spec = {"url": "https://github.com/shop/config", **fields}
+    source = kubernetes("GitRepository", "config", "shop", "source.toolkit.fluxcd.io/v1", spec=spec)
+    return Cluster([source, deployment({}, "ghcr.io/fluxcd/source-controller:v1.3.0")], [containerd(*GOOD)])
+
+
+def boot_commands(commands):
+    cluster = cluster_api(RESTART)
+    files = [{"path": "/etc/environment", "content": plain_lines(variables())}]
+    cluster.objects[0]["spec"]["kubeadmConfigSpec"] |= {"files": files, "bootCommands": commands}
+    return cluster
+
+
+def rke2_extra_env(bypass):
+    config = {"/etc/rancher/rke2/config.yaml": {"kube-apiserver-extra-env": [f"NO_PROXY={bypass}"]}}
+    return node(unit("rke2-server server", *environment_lines({"HTTPS_PROXY": PROXY})) | config)
+
+
 HOST_IP = {"fieldRef": {"fieldPath": "status.hostIP"}}
 RESTART = ["systemctl daemon-reload", "systemctl restart containerd"]
 UPPER = {"HTTP_PROXY": PROXY, "HTTPS_PROXY": PROXY, "NO_PROXY": LIST}
@@ -234,6 +268,64 @@ FAULTS = [Fault(*row) for row in [
     ("the entry that a call misses", "error case-conflict shop/app", "`10.96.0.0/12`",
      lambda upper: pod(variables(".other.test,10.96.0.0/12") | {"NO_PROXY": upper}, "registry.k8s.io/app:1"), "localhost", ".other.test,10.96.0.0/12"),
     ("typographic quotes", "warning systemd-drops-line containerd", "typographic", with_lines, [f"Environment=\u201cHTTPS_PROXY={PROXY}\u201d"], GOOD),
+    ("a peer behind a headless Service", "error inside-call-proxied shop/app", "store-1.peers",
+     beside(kubernetes("Service", "peers", "shop", spec={"clusterIP": "None"}), args=["https://store-1.peers"]), "", ".peers"),
+    ("a program that is called a proxy", "error inside-call-proxied shop/app", "10.30.0.20",
+     with_entry(lambda env: pod(env | {"OAUTH2_PROXY_REDEEM_URL": "https://10.30.0.20/token"})), "", "10.30.0.20"),
+    ("a URL among Java's options", "error inside-call-proxied shop/app", "billing.finance.svc", java("JAVA_OPTS", token=False),
+     f"{JAVA}-Dbilling.url=http://billing.finance.svc", f"{JAVA}-Dbilling.url=http://billing.finance.svc -Dhttp.nonProxyHosts=*.svc"),
+    ("a probe in Python", "error inside-call-proxied shop/app", "localhost:8000",
+     probed("""python3 -c 'import urllib.request as r; r.urlopen("http://localhost:8000")' """, "registry.k8s.io/app:1"), variables(".svc"), variables()),
+    ("a known component's probe", "error inside-call-proxied coredns", "localhost:8080",
+     probed("curl -f http://localhost:8080/health", "registry.k8s.io/coredns/coredns:v1.11.1"), variables("10.96.0.1"), variables()),
+    ("Python code names its library", "error entry-ignored shop/app", "10.96.0.1",
+     lambda module: pod(variables(RANGE_ONLY), "python:3.12", command=["python", "-c", f"import os, {module}"]), "aiohttp", "requests"),
+    ("a start script adds the API", "error inside-call-proxied shop/app", "10.96.0.1", started_by,
+     "export NO_PROXY=$NO_PROXY,.test", 'export NO_PROXY="${NO_PROXY},$KUBERNETES_SERVICE_HOST"'),
+    ("a start script that cannot be followed", "error inside-call-proxied shop/app", "10.96.0.1", started_by, "true", "export NO_PROXY=`cat /list`"),
+    ("a script gives itself the proxy", "error inside-call-proxied shop/app", "billing.finance.svc",
+     lambda more: script(f"export http_proxy={PROXY} {more}; curl http://billing.finance.svc")({}), "", "no_proxy=.svc"),
+    ("a probe does not see the script's exports", "error inside-call-proxied shop/app", "localhost:8080",
+     lambda bypass: pod(variables(bypass), token=False, command=["sh", "-c", "export no_proxy=localhost NO_PROXY=localhost; exec /app"],
+                        livenessProbe={"exec": {"command": ["curl", "http://localhost:8080"]}}), ".svc", LIST),
+    ("Azure's host address", "error inside-call-proxied shop/app", "168.63.129.16", calling("http://168.63.129.16"), "", "168.63.129.16"),
+    ("Argo CD's several sources", "error inside-call-proxied shop/app", "10.30.0.5",
+     beside(kubernetes("Application", "a", "shop", "argoproj.io/v1alpha1", spec={"sources": [{"repoURL": "https://10.30.0.5/a"}]}), args=["argocd-repo-server"]), "", "10.30.0.5"),
+    ("a Flux source with its own proxy", "warning outside-call-direct shop/app", "github.com", flux, {}, {"proxySecretRef": {"name": "proxy"}}),
+    ("the API server in a flag", "error inside-call-proxied kube-scheduler", "10.30.0.7:8080",
+     with_entry(lambda env: Cluster([static_pod("kube-scheduler", env, "--master=http://10.30.0.7:8080")])), "", "10.30.0.7"),
+    ("a node that has not joined", "error inside-call-proxied kubelet", "10.30.0.7:6443",
+     with_files("kubelet --bootstrap-kubeconfig=/etc/join.conf", {"/etc/join.conf": kubeconfig("https://10.30.0.7:6443")}), "", "10.30.0.7"),
+    ("the API in a CNI's own file", "error inside-call-proxied containerd", "10.30.0.7:6443",
+     with_files("containerd", calico(policy={"k8s_api_root": "https://10.30.0.7:6443"})), "", "10.30.0.7"),
+    ("a CNI's etcd", "error inside-call-proxied crio", "10.30.0.2:2379", with_files("crio", calico(etcd_endpoints="http://10.30.0.2:2379")), "", "10.30.0.2"),
+    ("CNI under an old kubelet", "error inside-call-proxied kubelet", "10.30.0.7",
+     with_files("kubelet --network-plugin=cni", {"/etc/cni/net.d/calico-kubeconfig": kubeconfig("https://10.30.0.7")}), "", "10.30.0.7"),
+    ("mirrors in another folder", "error inside-call-proxied containerd", "10.30.0.4:5000",
+     with_files("containerd", {"/etc/containerd/config.toml": '[plugins.cri.registry]\nconfig_path = "/etc/hosts.d"\n',
+                               "/etc/hosts.d/docker.io/hosts.toml": '[host."http://10.30.0.4:5000"]\n'}), "", "10.30.0.4"),
+    ("a registry that CRI-O remaps", "error inside-call-proxied crio", "10.30.0.4:5000",
+     with_files("crio", {"/etc/containers/registries.conf": '[[registry]]\nprefix = "docker.io"\nlocation = "10.30.0.4:5000/hub"\n'}), "", "10.30.0.4"),
+    ("a mirror in dockerd's flags", "error inside-call-proxied docker", "10.30.0.4:5000",
+     with_files("docker --registry-mirror=http://10.30.0.4:5000", {}), "", "10.30.0.4"),
+    ("RKE2's extra-env", "error inside-call-proxied kube-apiserver", "10.20.0.11:10250", rke2_extra_env, ".svc", LIST),
+    ("a boot command asks metadata", "error inside-call-proxied bootstrap", "169.254.169.254",
+     lambda entry: cluster_api([*RESTART, f"export http_proxy={PROXY} no_proxy={entry}", "curl 169.254.169.254/name", "unset http_proxy no_proxy"]),
+     "localhost", "169.254.169.254"),
+    ("a boot command downloads", "warning outside-call-direct bootstrap", "github.com",
+     lambda prefix: cluster_api([*RESTART, f"{prefix} curl -LO https://github.com/a"]), "", f"https_proxy={PROXY}"),
+    ("a drop-in from bootCommands", "warning outside-call-direct containerd", "registry.k8s.io", boot_commands,
+     [], [f"cat > {DROP_IN} <<EOF\n{service_text(*GOOD)}EOF"]),
+    ("containerd's drop-in under k3s", "warning file-not-read containerd", "containerd of its own",
+     lambda name: node(unit("k3s-agent agent") | {DROP_IN.replace("containerd", name): service_text(*GOOD)}), "containerd", "k3s-agent"),
+    ("a hash in /etc/environment", "warning malformed-proxy shell", "%23",
+     lambda mark: node({"/etc/environment": plain_lines(variables(proxy=LOGIN_URL % f"{mark}x"))}), "#", "%23"),
+    ("password in apt's options", "warning credential-exposed apt", "password",
+     lambda url: node({"/etc/apt/apt.conf.d/90p": f'Acquire::http::Proxy "{url}";'}), LOGIN_URL % "", PROXY),
+    ("password in dnf.conf", "warning credential-exposed dnf", "password",
+     lambda line: node({"/etc/dnf/dnf.conf": f"[main]\nproxy={PROXY}\n{line}\n"}), f"proxy_password={SECRET}", ""),
+    ("password in daemon.json", "warning credential-exposed docker", "password",
+     lambda url: node(unit("docker") | {"/etc/docker/daemon.json": json.dumps({"proxies": {"https-proxy": url}})}), LOGIN_URL % "", PROXY),
     ("private address", "error inside-call-proxied shop/app", "10.30.1.1", calling("https://10.30.1.1"), "", "10.30.0.0/16"),
     ("bare domain", "warning inside-call-proxied shop/app", "git.test", calling("https://git.test"), ".git.test", "git.test"),
     ("gRPC by short name", "warning inside-call-proxied shop/app", "repo-server:8081",

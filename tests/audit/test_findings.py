@@ -33,6 +33,42 @@ def test_fixes_to_one_list_agree_and_cure_every_call(work):
     assert [finding["rule"] for finding in audit(work, api_server(value))["findings"]] == ["inherited-proxy"]
 
 
+def test_without_a_list_the_calls_that_would_fail_join_the_one_that_does(work):
+    def proxied(env):
+        report = audit(work, Cluster([static_pod("kube-apiserver", {"HTTPS_PROXY": PROXY} | env)]))
+        return [finding for finding in report["findings"] if finding["rule"] == "inside-call-proxied"]
+
+    (finding,) = proxied({})
+
+    assert all(label in finding["message"] for label in ("10.20.0.11:10250", "*.svc", "10.96.0.0/12"))
+    assert proxied({"NO_PROXY": re.search(r'NO_PROXY: "(.*)"', finding["fix"])[1]}) == []
+
+
+def test_etcds_members_give_one_finding(work):
+    servers = "--etcd-servers=https://10.30.0.1:2379,https://10.30.0.2:2379"
+    (finding,) = findings(audit(work, Cluster([static_pod("kube-apiserver", variables(), servers)])))
+    assert "Add `10.30.0.1`, `10.30.0.2`." in finding["fix"]
+
+
+def test_a_list_that_cannot_be_read_draws_no_word_on_an_ipv6_call(work):
+    env = {"HTTPS_PROXY": PROXY, "NO_PROXY": {"secretKeyRef": {"name": "gone", "key": "list"}}}
+    report = audit(work, pod(env | {"FEED": "https://[fd00::5]"}, "shop:1"))
+    assert routes(report, "shop/app")["[fd00::5]:443"] == "unknown"
+    assert report["findings"] == []
+
+
+def test_a_script_that_extends_an_unseen_list_leaves_the_route_unknown(work):
+    command = ["sh", "-c", "export NO_PROXY=$NO_PROXY,.test; exec /manager"]
+    report = audit(work, pod({"HTTPS_PROXY": PROXY}, command=command, envFrom=[{"secretRef": {"name": "gone"}}]))
+    assert routes(report, "shop/app") == {"10.96.0.1:443": "unknown"}
+
+
+def test_a_message_names_the_clients_once(work):
+    (finding,) = audit(work, pod(variables(LIST.replace("10.96.0.1,", "")), "python:3.12"))["findings"]
+    assert finding["message"].count("python-urllib") == 1
+    assert "If it uses one of those, the call to 10.96.0.1:443" in finding["message"]
+
+
 def test_a_proxy_that_a_fix_gives_comes_with_the_entries_that_the_program_needs(work):
     def cluster(env):
         return Cluster([deployment(FEED | env)], [containerd(*environment_lines(variables(NO_SERVICES)))])

@@ -136,6 +136,34 @@ def test_a_restricted_account_sees_its_namespace_and_is_told_the_rest(lab):
     assert "Secret shop/egress, shop/egress-login: this account may not read it" in unseen
 
 
+def definition(kind, plural, version):
+    group = "source.toolkit.fluxcd.io"
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    versions = [{"name": version, "served": True, "storage": True, "schema": schema}]
+    spec = {"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": versions}
+    return thing("CustomResourceDefinition", f"{plural}.{group}", None, "apiextensions.k8s.io/v1", spec=spec)
+
+
+def test_a_kind_that_its_groups_preferred_version_lacks_is_listed_too(lab):
+    flux = "source.toolkit.fluxcd.io"
+    lab.control_plane.apply(
+        definition("GitRepository", "gitrepositories", "v1"), definition("OCIRepository", "ocirepositories", "v1beta2")
+    )
+    lab.control_plane.kubectl("wait", "--for=condition=Established", "--all", "customresourcedefinitions")
+    proxied = [{"name": "HTTPS_PROXY", "value": PROXY}]
+    lab.control_plane.apply(
+        thing("GitRepository", "code", api_version=f"{flux}/v1", spec={"url": "https://10.30.0.5/code.git"}),
+        thing("OCIRepository", "charts", api_version=f"{flux}/v1beta2", spec={"url": "oci://10.30.0.6/charts"}),
+        deployment("flux", image="ghcr.io/fluxcd/source-controller:v1.3.0", env=proxied),
+    )
+
+    report = lab.audit("--live")
+
+    assert routes(report, "shop/flux") == dict.fromkeys((API, "10.30.0.5:443", "10.30.0.6:443"), "proxy")
+    assert not [request for request in lab.requests() if "velero" in request["requestURI"]]
+    assert not [sentence for sentence in report["unseen"] if "repositories" in sentence]
+
+
 _TUNNEL = """
 import socket, socketserver, threading
 class Tunnel(socketserver.StreamRequestHandler):

@@ -14,6 +14,7 @@ from outroute.routing.destination import Destination
 from outroute.routing.entries import Entry, Kind
 
 Group = tuple[Caller, list[Verdict]]
+Cured = tuple[Caller, list[Verdict], str, Location]  # A group with its fix and its place.
 
 _MOST_ENTRIES = 32  # In one correction.
 _LIST_FIELDS = {"http-proxy": "no-proxy", "https-proxy": "no-proxy", "httpProxy": "noProxy", "httpsProxy": "noProxy"}
@@ -51,8 +52,8 @@ def java_list(caller: Caller, bypass: str, changes: Env, facts: Facts) -> dict[s
     return {JAVA_LIST: "|".join(dict.fromkeys(words))}
 
 
-def with_cures(groups: Sequence[Group], facts: Facts) -> Iterator[tuple[Caller, list[Verdict], str, Location]]:
-    """Each group with its fix and its place. Fixes to one list give the same value, so that none undoes another."""
+def with_cures(groups: Sequence[Group], facts: Facts) -> Iterator[Cured]:
+    """Fixes to one list give the same value, so that none undoes another."""
     needs = [
         [word for word in _words(caller, verdicts, facts) if not _is_listed(word, caller)]
         for caller, verdicts in groups

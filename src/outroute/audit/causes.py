@@ -58,11 +58,19 @@ def _cures(cause: Cause, caller: Caller, verdict: Verdict) -> bool:
     return after.wrong is None or (verdict.wrong.route == "error" and after.wrong.route != "error")
 
 
+def _condition(failing: tuple[str, ...], named: tuple[str, ...]) -> str:
+    if not failing:
+        return "So"
+    *others, last = failing
+    if failing == named:
+        return "If it uses one of those," if others else "If it uses that client,"
+    return f"If its client is {', '.join(others)}{' or ' * bool(others)}{last},"
+
+
 def _with_calls(slug: str, cause: Cause, caller: Caller, verdicts: list[Verdict]) -> Finding:
     first, call = verdicts[0], verdicts[0].flow.call
     assert first.wrong is not None
-    *others, last = first.failing or [""]
-    condition = f"If its client is {', '.join(others)}{' or ' * bool(others)}{last}," if last else "So"
+    condition = _condition(first.failing, cause.clients)
     message = f"{cause.message} {condition} {the_call(first)} {VERBS[first.wrong.route]}.{and_the_others(verdicts)}"
     severity: Severity = "error" if "error" in (first.severity, cause.severity) else "warning"
     fix = (

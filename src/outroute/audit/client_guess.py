@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache, lru_cache
 
 from outroute.audit.variables import jvm_option_variables
-from outroute.cluster.calls.named import TOOL_IMAGES, command_line, commands_of, tool_in
+from outroute.cluster.commands import TOOL_IMAGES, command_line, commands_of, tool_in
 from outroute.cluster.components import COMPONENTS
 from outroute.cluster.images import repository_of, tag_of
 from outroute.cluster.process import Process
@@ -19,6 +19,11 @@ Clients = tuple[Client, ...]
 
 _CURLS = ("curl-8", "curl-7.88", "curl-7.85")
 _PYTHON = ("python-requests", "python-urllib", "python-httpx", "python-aiohttp", "python-botocore")
+_OF_MODULE = {
+    **{name: f"python-{name}" for name in ("requests", "httpx", "aiohttp", "botocore")},
+    r"urllib(?!\.parse)": "python-urllib",
+    "boto3": "python-botocore",
+}
 _OPTED_IN_NODE = "node (with a proxy agent)"
 _ANY_PROGRAM = ("go", "curl-8", _OPTED_IN_NODE, "python-requests", "python-urllib")
 _OF_TOOL = {
@@ -61,6 +66,8 @@ BUSYBOX_WGET = Client("BusyBox wget", _decide_as_busybox)
 
 def clients_of(process: Process) -> Clients:
     workload, container = process.workload, process.container
+    if process.component == "bootstrap" and (tool := tool_in(process.arguments)):
+        return clients_of_tool(tool, "")
     if not (workload and container):
         known = COMPONENTS[process.component].client
         return _named(_ANY_PROGRAM if known == DEFAULT.id else (known,))
@@ -74,7 +81,7 @@ def clients_of(process: Process) -> Clients:
     env = process.env
     if env.get("NODE_USE_ENV_PROXY") == "1" or "--use-env-proxy" in (env.get("NODE_OPTIONS") or ""):
         return _named(("node", "node-http"))
-    return _by_image_and_command(container.image, process.arguments)
+    return clients_of_command(container.image, process.arguments)
 
 
 def stated_client(name: str) -> Clients:
@@ -109,7 +116,7 @@ def is_wide_open(clients: Clients) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _by_image_and_command(image: str, arguments: tuple[str, ...]) -> Clients:
+def clients_of_command(image: str, arguments: tuple[str, ...]) -> Clients:
     repository = repository_of(image)
     commands = [command[1:] if command[0] == "exec" else command for command in commands_of(arguments)]
     if "--use-env-proxy" in arguments:
@@ -118,7 +125,7 @@ def _by_image_and_command(image: str, arguments: tuple[str, ...]) -> Clients:
         return _named(("java",))
     for word in (word.rpartition("/")[2] for command in commands for word in command[:1]):
         if ids := next((ids for pattern, ids in _LANGUAGES if pattern.fullmatch(word)), None):
-            return _named(ids)
+            return _named(_imported(commands) or ids) if ids is _PYTHON else _named(ids)
     if commands and (tool := tool_in(commands[-1])):
         return clients_of_tool(tool, image)
     if _GO_IMAGES.search(repository) or any(map(_GO_ARGUMENTS.fullmatch, arguments)):
@@ -128,6 +135,13 @@ def _by_image_and_command(image: str, arguments: tuple[str, ...]) -> Clients:
         return clients_of_tool(tool, image)
     hints = [name, *re.findall(r"python|ruby|node(?=\d)", f"{name} {tag_of(image)}")]
     return _named(next((ids for pattern, ids in _LANGUAGES if any(map(pattern.fullmatch, hints))), _ANY_PROGRAM))
+
+
+def _imported(commands: list[list[str]]) -> tuple[str, ...]:
+    """The HTTP libraries of Python code that stands in the command itself."""
+    code = "\n".join(words[words.index("-c") + 1] for words in commands if "-c" in words[:-1])
+    imports = " ".join(re.findall(r"\b(?:import|from) [^;\n]*", code))
+    return tuple(dict.fromkeys(client for module, client in _OF_MODULE.items() if re.search(rf"\b{module}\b", imports)))
 
 
 @cache

@@ -1,6 +1,6 @@
 """One cluster as the rules see it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ from outroute.audit.client_guess import (
     Clients,
     calls_the_api,
     clients_of,
+    clients_of_command,
     clients_of_tool,
     is_wide_open,
     stated_client,
@@ -22,9 +23,10 @@ from outroute.audit.variables import LIST_NAMES, Env, bound_env, late_values, pr
 from outroute.cluster.calls import distinct
 from outroute.cluster.calls.call import Call
 from outroute.cluster.calls.cluster_clients import API
-from outroute.cluster.calls.named import named_calls
+from outroute.cluster.calls.named import Named, hook_calls, named_calls
 from outroute.cluster.components import Form
 from outroute.cluster.effective.running import running_processes
+from outroute.cluster.effective.start_script import after_start_script
 from outroute.cluster.inventory import Inventory
 from outroute.cluster.judge import Expects
 from outroute.cluster.process import Process
@@ -76,20 +78,33 @@ class Scene:
         return self.plan.planner.scope_of(process.component)
 
     def _callers(self, process: Process) -> Iterator[Caller]:
-        settings = route_settings(process)
-        env = bound_env(process, settings, self.facts)
+        started = after_start_script(process)
         own = self._clients(process)
+        by_clients: dict[Clients, Sequence[Call]] = {own: self._own_calls(started)}
+        of_hooks = by_clients if started is process else {}
+        if process.container and process.workload:
+            values = late_values(process, self.facts)
+            if not process.workload.component:
+                _add_named(by_clients, named_calls(started, values, self.facts), own, process.container.image)
+            _add_named(of_hooks, hook_calls(process, values, self.facts), own, process.container.image)
+        yield from self._with_clients(started, by_clients, own)
+        if started is not process:
+            yield from self._with_clients(process, of_hooks, None)
+
+    def _own_calls(self, process: Process) -> list[Call]:
         calls = self.catalog.calls_of(process)
-        by_clients: dict[Clients, Sequence[Call]] = {own: calls}
         if process.container and process.workload and not process.workload.component:
             if process.arguments and not (may_call := calls_the_api(process)):
-                kept = (call for call in calls if may_call is None or call.purpose != API)
-                by_clients[own] = [replace(call, is_optional=True) for call in kept]
-            for named in named_calls(process, late_values(process, self.facts), self.facts):
-                clients = clients_of_tool(named.tool, process.container.image) if named.tool else own
-                by_clients[clients] = distinct([*by_clients.get(clients, ()), named.call])
-        elif process.form is Form.HOST and process.component in ("shell", "systemd") and not proxies_in(env):
-            by_clients[own] = []
+                return [replace(call, is_optional=True) for call in calls if may_call is None or call.purpose != API]
+        elif process.form is Form.HOST and process.component in ("shell", "systemd"):
+            return calls if proxies_in(process.env) else []
+        return calls
+
+    def _with_clients(
+        self, process: Process, by_clients: dict[Clients, Sequence[Call]], own: Clients | None
+    ) -> Iterator[Caller]:
+        settings = route_settings(process)
+        env = bound_env(process, settings, self.facts)
         relay = self._relays.of(process, env) if settings else None
         expectations = self._expectations(process, env, relay.expectations if relay else None)
         guesses = process.component in _WITH_KUBECONFIG and not self.facts.api_servers.get(process.component)
@@ -128,3 +143,11 @@ class Scene:
 
         spec, location = self.plan.planner.policy.spec, self.plan.planner.location
         return expectations_of(spec, resolve_entries(written_entries(spec.no_proxy, location), self.facts))
+
+
+def _add_named(by_clients: dict[Clients, Sequence[Call]], calls: Iterable[Named], own: Clients, image: str) -> None:
+    for named in calls:
+        clients = own
+        if named.tool or named.script:
+            clients = clients_of_tool(named.tool, image) if named.tool else clients_of_command(image, named.script)
+        by_clients[clients] = distinct([*by_clients.get(clients, ()), named.call])

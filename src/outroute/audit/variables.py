@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from outroute.cluster.calls.named import commands_of
+from outroute.cluster.commands import commands_of
 from outroute.cluster.facts import Facts
 from outroute.cluster.judge import SOME_ADDRESS
 from outroute.cluster.process import Process, Setting, Settings

@@ -97,8 +97,11 @@ def decider(client: Client, env: Mapping[str, str | None], facts: Facts | None =
 
     def decide(destination: Destination) -> Decision:
         decision = client.decide(destination, worst, None)
+        if not unreadable:
+            return decision
         # The route is known only if it is the same whatever the unreadable values are.
-        if unreadable and client.decide(destination, guess("", destination.host), None).route != decision.route:
+        spellings = {destination.host, f"[{destination.host}]" if ":" in destination.host else destination.host}
+        if any(client.decide(destination, guess("", host), None).route != decision.route for host in spellings):
             return Decision("unknown", f"the value of {unreadable[0]} cannot be read", variable=unreadable[0])
         return decision
 

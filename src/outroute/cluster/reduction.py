@@ -128,7 +128,7 @@ def _trimmed(manifest: Manifest) -> dict[str, Any]:
             }
             for subset in list_at(data, "subsets")
         ]
-    elif workload_of(manifest):
+    elif kind in ("Application", "App") or workload_of(manifest):
         data.pop("status", None)
     return data
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
+from outroute.cluster.calls.add_on_objects import URL_SOURCES
 from outroute.cluster.manifest import manifests_in
 from outroute.cluster.reduction import Reduction
 from outroute.cluster.references import Name, secret_references
 from outroute.errors import InputError
 from outroute.formats.prose import some_of
-from outroute.formats.untyped import list_at, text_at
+from outroute.formats.untyped import dig, list_at, text_at
 from outroute.sources.kubectl import Connection, Kubectl, Refusal
 
 _AT_ONCE = 4
@@ -41,17 +42,7 @@ _RESOURCES = (
     *(_Resource("apps", plural) for plural in ("deployments", "daemonsets", "statefulsets")),
     *(_Resource("batch", plural) for plural in ("cronjobs", "jobs")),
     _Resource("", "pods"),
-    # The objects in which add-ons are told what to call.
-    *(
-        _Resource("source.toolkit.fluxcd.io", plural)
-        for plural in ("gitrepositories", "helmrepositories", "ocirepositories", "helmcharts")
-    ),
-    _Resource("cert-manager.io", "issuers"),
-    _Resource("cert-manager.io", "clusterissuers", namespaced=False),
-    _Resource("argoproj.io", "applications"),
-    _Resource("velero.io", "backupstoragelocations"),
-    _Resource("kappctrl.k14s.io", "apps"),
-    _Resource("packaging.carvel.dev", "packagerepositories"),
+    *dict.fromkeys(_Resource(source.group, source.plural, source.namespaced) for source in URL_SOURCES),
 )
 _CLUSTERS = _Resource("cluster.x-k8s.io", "clusters")
 _PROVISIONING = (
@@ -93,14 +84,16 @@ class _Reader:
         except Refusal as refusal:
             message = f"refuses even to list its API groups ({refusal.reason}); log in again"
             raise InputError(message, kubectl.origin) from None
-        self._prefixes = {"": "/api/v1"} | {
-            text_at(group, "name"): f"/apis/{text_at(group, 'preferredVersion', 'groupVersion')}" for group in groups
-        }
+        self._versions = {"": ["/api/v1"]} | {text_at(group, "name"): _prefixes_of(group) for group in groups}
+        self._served_at: dict[_Resource, str] = {}
 
     def read(self, resource: _Resource) -> None:
-        if resource.group not in self._prefixes:
-            return
-        reason = self._list(resource)
+        reason: str | None = "NotFound"
+        # A group's preferred version may lack some of its kinds, as Flux's does.
+        for prefix in self._versions.get(resource.group, ()):
+            self._served_at[resource] = prefix
+            if (reason := self._list(resource)) != "NotFound":
+                break
         if reason in (None, "NotFound"):
             return
         why = _cause(reason, "list them")
@@ -112,7 +105,7 @@ class _Reader:
         self.gaps.setdefault(why, []).append(resource.plural)
 
     def names_of(self, resource: _Resource) -> list[str]:
-        if resource.group not in self._prefixes:
+        if resource.group not in self._versions:
             return []
         try:
             pages = self.kubectl.pages(self._path(resource))
@@ -167,11 +160,18 @@ class _Reader:
 
     def _path(self, resource: _Resource, namespace: str = "") -> str:
         within = f"/namespaces/{quote(namespace, safe='')}" if namespace else ""
-        return f"{self._prefixes[resource.group]}{within}/{resource.plural}"
+        prefix = self._served_at.get(resource) or self._versions[resource.group][0]
+        return f"{prefix}{within}/{resource.plural}"
 
     def _add(self, answer: Any) -> None:
         for manifest in manifests_in(answer, self.kubectl.origin):
             self.found.add(manifest)
+
+
+def _prefixes_of(group: Any) -> list[str]:
+    """The preferred version's first."""
+    versions = (dig(group, "preferredVersion"), *list_at(group, "versions"))
+    return list(dict.fromkeys(f"/apis/{text_at(version, 'groupVersion')}" for version in versions))
 
 
 def _cause(reason: str | None, action: str) -> str:

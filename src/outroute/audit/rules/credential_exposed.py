@@ -25,6 +25,11 @@ _READERS = {
     "manager": ("any local user, with `systemctl show`", _TO_FILE),
     "pam": ("any local user", _TO_RELAY),
 }
+_USUALLY_PUBLIC = {
+    "apt": "Move the login to a file with mode 0600 in /etc/apt/auth.conf.d.",
+    "dnf": "Give the file mode 0600.",
+    "docker": _TO_FILE,
+}
 
 
 def _check(scene: Scene) -> Iterator[Finding]:
@@ -65,6 +70,8 @@ def _reader(process: Process, setting: Setting) -> tuple[str, str] | None:
         # With --embed-credentials its author has chosen this.
         is_apart = is_written_by_outroute(process) or _is_from_a_secret(process, setting)
         return None if is_apart else (f"anyone who may read the {process.spec.kind}", "Take the file from a Secret.")
+    if setting.syntax == "field" and process.component in _USUALLY_PUBLIC and not is_written_by_outroute(process):
+        return "any local user, unless the file's mode forbids it", _USUALLY_PUBLIC[process.component]
     return _READERS.get(setting.syntax)
 
 

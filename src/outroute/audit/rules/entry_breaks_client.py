@@ -27,6 +27,7 @@ def _causes(caller: Caller, scene: Scene) -> Iterator[Cause]:
                 f"{shown(word)} in {subject_of(caller, bypass.names)} makes {', '.join(ids)} fail on every request.",
                 with_list(caller, bypass, words),
                 bypass.setting.origin,
+                clients=tuple(ids),
                 mended=changes_for(bypass, words),
                 symptom="InvalidURL: Invalid port, as soon as a client is made",
             )

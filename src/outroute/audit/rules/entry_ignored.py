@@ -38,6 +38,7 @@ def _causes(caller: Caller, scene: Scene) -> Iterator[Cause]:
                 origin,
                 None if is_harmless else "warning",
                 changes_for(bypass, words),
+                clients=tuple(deaf),
                 is_inherited=is_inherited,
             )
 

@@ -14,6 +14,7 @@ _SOURCES = {
     "systemd": ("from systemd's DefaultEnvironment", "Add `UnsetEnvironment={names}` to its unit."),
     "shell": ("from /etc/environment", "Add `UnsetEnvironment={names}` to its unit."),
     "kubeadm": ("from kubeadm's environment", "Run `unset {names}` before kubeadm."),
+    "rke2": ("from RKE2", "Give RKE2 the variables with the prefix CONTAINERD_, so that only image pulls get them."),
     "": (
         "most likely from the shell that ran its installer",
         "Remove the variables from it, and run `unset {names}` before the next `kubeadm init`, `join` or `upgrade`.",
@@ -50,7 +51,7 @@ def _is_wanted(caller: Caller, scene: Scene, name: str) -> bool:
     if caller.routing.relay or scene.scope_of(process) or is_written_by_outroute(process):
         return True
     # kops and OpenShift give it on purpose, and so does whoever writes extraEnvs or a unit's own line.
-    is_stated = (process.spec or process.unit) and not setting.inherited_from
+    is_stated = not process.container and not setting.inherited_from
     has_use = any(v.flow.decision.route == "proxy" and not v.wrong for v in caller.verdicts)
     return bool(is_stated or has_use or "kops" in scene.facts.installer)
 

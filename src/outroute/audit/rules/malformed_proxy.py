@@ -25,6 +25,7 @@ def _causes(caller: Caller, scene: Scene) -> Iterator[Cause]:
     for value, names in caller.by_value(list(proxies_in(caller.env))):
         is_host = names[0].endswith(".proxyHost")
         setting = caller.settings[names[0]]
+        value = setting.text if setting.syntax == "pam" else value
         if not (found := _java_fault(value) if is_host else _fault(value)) or holds_assignments(setting):
             continue
         fault, right, severity, note = found

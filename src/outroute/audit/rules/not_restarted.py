@@ -9,7 +9,7 @@ from outroute.audit.rules.rule import Rule, the_call, worst_and_surest_first
 from outroute.audit.scene import Scene
 from outroute.audit.variables import Env, proxies_in
 from outroute.cluster.components import DISTRIBUTIONS
-from outroute.cluster.effective.machines import DescribedTree
+from outroute.cluster.effective.first_boot import DescribedTree
 from outroute.cluster.findings import Finding
 from outroute.cluster.misroutes import VERBS
 from outroute.cluster.process import Process

@@ -26,6 +26,8 @@ def _check(scene: Scene) -> Iterator[Finding]:
         return
     planner = scene.plan.planner
     for caller in (caller for caller in scene.callers if caller.is_main):
+        if caller.component == "bootstrap" and caller.process.arguments:
+            continue  # One boot command, which the policy does not write.
         workload = caller.process.workload
         grant = scene.plan.grants.get(caller.component)
         if workload and grant and planner.scope_of_workload(workload) is None:

@@ -18,6 +18,7 @@ class Cause:
     location: Location
     # Its severity while no known call suffers from it. None: it is then not worth a word.
     severity: Severity | None = "warning"
+    clients: tuple[str, ...] = field(default=(), kw_only=True)  # Those that the message names.
     mended: Mapping[str, str] = field(default_factory=dict, repr=False)  # The settings that the fix changes.
     symptom: str | None = None
     is_inherited: bool = False  # Then whoever hands it down is told, unless a call suffers.
@@ -42,10 +43,10 @@ def the_call(verdict: Verdict) -> str:
     return f"{'a' if call.is_example else 'the'} call to {call.label} ({call.purpose})"
 
 
-def and_the_others(verdicts: Sequence[Verdict]) -> str:
+def and_the_others(verdicts: Sequence[Verdict], most: int = 2) -> str:
     """The sentence about all but the first."""
     _, *labels = dict.fromkeys(verdict.flow.call.label for verdict in verdicts)
     if not labels:
         return ""
-    rest = f" and {len(labels) - 2:,} more" if len(labels) > 2 else ""
-    return f" The same holds for {(', ' if rest else ' and ').join(labels[:2])}{rest}."
+    *first, last = [*labels[:most], f"{len(labels) - most:,} more"] if len(labels) > most else labels
+    return f" The same holds for {', '.join(first)}{' and ' * bool(first)}{last}."

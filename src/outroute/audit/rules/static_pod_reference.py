@@ -6,11 +6,16 @@ from outroute.audit.rules.rule import Rule
 from outroute.audit.scene import Scene
 from outroute.cluster.components import Form
 from outroute.cluster.findings import Finding
+from outroute.cluster.process import Setting
+
+
+def _is_reference(setting: Setting) -> bool:
+    return setting.value is None and setting.syntax == "pod" and not setting.pod_field
 
 
 def _check(scene: Scene) -> Iterator[Finding]:
     for caller in scene.callers:
-        unread = [(name, s) for name, s in caller.settings.items() if s.value is None and not s.pod_field]
+        unread = [(name, s) for name, s in caller.settings.items() if _is_reference(s)]
         if caller.process.form is Form.STATIC_POD and unread:
             name, setting = unread[0]
             message = f"{name} refers to a Secret or ConfigMap, which a static pod cannot use."

@@ -2,36 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product
 
+from outroute.cluster.calls.add_on_objects import PROGRAMS, calls_from_objects
 from outroute.cluster.calls.api_server import kubelet_calls
 from outroute.cluster.calls.call import Call, call_into
 from outroute.cluster.calls.cloud import cloud_calls, metadata_call
 from outroute.cluster.calls.named import call_from_pod
 from outroute.cluster.facts import Facts
-from outroute.cluster.images import registry_of, repository_of
+from outroute.cluster.images import repository_of
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.process import Process
 from outroute.formats.command_line import parse_flags
-from outroute.formats.untyped import dig, list_at, text_at
-from outroute.location import KeyPath
 from outroute.routing.destination import Destination
 
-_FLUX_SOURCES = ("GitRepository", "HelmRepository", "OCIRepository")
-_ARTIFACT: KeyPath = ("status", "artifact", "url")
-# By the program's name: the purpose, and the kinds and field that hold the URL.
-_URL_FIELDS: dict[str, tuple[str, tuple[str, ...], KeyPath]] = {
-    "source-controller": ("source fetches", _FLUX_SOURCES, ("spec", "url")),
-    "kustomize-controller": ("artifact downloads", ("GitRepository", "OCIRepository"), _ARTIFACT),
-    "helm-controller": ("artifact downloads", ("HelmChart",), _ARTIFACT),
-    "cert-manager-controller": ("ACME", ("Issuer", "ClusterIssuer"), ("spec", "acme", "server")),
-    "argocd-repo-server": ("source fetches", ("Application",), ("spec", "source", "repoURL")),
-    "velero": ("backup storage", ("BackupStorageLocation",), ("spec", "config", "s3Url")),
-}
-_KAPP_KINDS = ("App", "PackageRepository")
-_KAPP_URLS: tuple[KeyPath, ...] = (("git", "url"), ("http", "url"), ("helmChart", "repository", "url"))
-_KAPP_IMAGES: tuple[KeyPath, ...] = (("image", "url"), ("imgpkgBundle", "image"))
-KINDS = frozenset({*_KAPP_KINDS, *(kind for _, kinds, _ in _URL_FIELDS.values() for kind in kinds)})
 _CLOUD_CLIENTS = ("cluster-autoscaler", "aws-load-balancer-controller", "amazon-k8s-cni", "karpenter")
 _AWS_SIGNS = ("AWS_REGION", "AWS_DEFAULT_REGION")
 _AWS_LOGINS = ("AWS_ACCESS_KEY_ID", "AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONTAINER_CREDENTIALS_FULL_URI")
@@ -42,15 +25,12 @@ _ARGO_REPO_SERVER = Destination("https", "argocd-repo-server", 8081)
 
 
 def add_on_calls(process: Process, objects: Sequence[Manifest], facts: Facts) -> Iterator[Call]:
-    """`objects` are those of `KINDS`."""
+    """`objects` are those that tell add-ons where to call."""
     assert process.container is not None
     image = repository_of(process.container.image).rpartition("/")[2]
     program = next(iter(process.arguments), "").rpartition("/")[2]
-    for name in {image, program, process.container.name} & _URL_FIELDS.keys():
-        purpose, kinds, path = _URL_FIELDS[name]
-        for manifest in objects:
-            if manifest.kind in kinds:
-                yield from _call(dig(manifest.data, *path), purpose, facts, manifest, path)
+    for name in sorted({image, program, process.container.name} & PROGRAMS):
+        yield from calls_from_objects(name, objects, facts)
     if image == "metrics-server":
         symptom = "kubectl top: metrics not available"
         yield from (replace(call, purpose="node metrics", symptom=symptom) for call in kubelet_calls(facts))
@@ -79,25 +59,3 @@ def _names_its_repo_server(process: Process) -> bool:
 def _uses_the_node_role(process: Process, image: str) -> bool:
     has_sdk = image == "aws-cli" or "--provider=aws" in process.arguments or any(map(process.settings.get, _AWS_SIGNS))
     return has_sdk and not any(map(process.settings.get, _AWS_LOGINS))
-
-
-def kapp_fetches(objects: Sequence[Manifest], facts: Facts) -> Iterator[Call]:
-    for manifest in (manifest for manifest in objects if manifest.kind in _KAPP_KINDS):
-        # An App has a list of fetches, and a PackageRepository one.
-        steps: list[KeyPath] = [(index,) for index in range(len(list_at(manifest.data, "spec", "fetch")))] or [()]
-        for step, keys in product(steps, _KAPP_URLS + _KAPP_IMAGES):
-            path: KeyPath = ("spec", "fetch", *step, *keys)
-            url = text_at(manifest.data, *path)
-            if keys in _KAPP_IMAGES:
-                url = registry.url if (registry := registry_of(url)) else ""
-            yield from _call(url, "fetches", facts, manifest, path)
-
-
-def _call(url: object, purpose: str, facts: Facts, manifest: Manifest, path: KeyPath) -> Iterator[Call]:
-    if (
-        isinstance(url, str)
-        and "://" in url
-        and (found := Destination.parse_or_none(url.replace("oci://", "https://")))
-    ):
-        call = call_from_pod(found, purpose, facts, manifest.location.at(*path))
-        yield replace(call, symptom=f"the {manifest.kind} never becomes ready")

@@ -82,7 +82,7 @@ def auto_word_for(destination: Destination, facts: Facts) -> str:
     host, address = destination.host.removesuffix("."), destination.address
     if destination.is_loopback:
         return "loopback"
-    if host in (METADATA_ADDRESS, "fd00:ec2::254", "metadata.google.internal"):
+    if host in (METADATA_ADDRESS, "fd00:ec2::254", "168.63.129.16", "metadata.google.internal"):
         return "metadata"
     if host.endswith((".svc", *(f".{domain}" for domain in facts.dns_domain))):
         return "clusterDNS"

@@ -9,6 +9,7 @@ from outroute.routing.destination import Destination
 
 IMAGE_PULLS = "image pulls"
 CNI_CALLS = "CNI plugin's API calls"
+CNI_FAILS = "pods stay in ContainerCreating"
 
 
 def runtime_calls(runtime: str, facts: Facts) -> Iterator[Call]:
@@ -19,7 +20,7 @@ def runtime_calls(runtime: str, facts: Facts) -> Iterator[Call]:
         yield replace(outside_example("registry.k8s.io", IMAGE_PULLS), symptom=symptom)
     for server, origin in facts.api_servers[runtime].items() if runtime in facts.api_servers else ():
         needs = call_anywhere(server, "", facts).needs or "kubernetesAPI"
-        yield call_to(server, CNI_CALLS, Side.CLUSTER, needs, origin, "pods stay in ContainerCreating")
+        yield call_to(server, CNI_CALLS, Side.CLUSTER, needs, origin, CNI_FAILS)
 
 
 def outside_example(host: str, purpose: str) -> Call:

@@ -2,20 +2,17 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from outroute.cluster.calls.call import Call, Side, call_anywhere
+from outroute.cluster.commands import command_line, commands_of, interpreter_in, sets_a_proxy, split_at_exports, tool_in
 from outroute.cluster.facts import Facts
-from outroute.cluster.images import repository_of
 from outroute.cluster.process import Process
-from outroute.formats.shell_script import assignments_in, parse_script
+from outroute.formats.shell_script import assignments_in
 from outroute.formats.untyped import texts_at
 from outroute.location import Location
 from outroute.routing.destination import Destination
 
-TOOLS = ("curl", "wget", "git", "kubectl", "helm", "aws", "pip", "pip3")
-TOOL_IMAGES = {"curl": "curl", "aws-cli": "aws"}  # Their entry points.
-_SHELLS = ("sh", "bash", "ash", "dash", "zsh")
 _HOOKS = {
     "readinessProbe": (("readinessProbe",), "the pod never becomes ready"),
     "livenessProbe": (("livenessProbe",), "the container restarts again and again"),
@@ -24,6 +21,8 @@ _HOOKS = {
     "preStop hook": (("lifecycle", "preStop"), "FailedPreStopHook"),
 }
 _URL = re.compile(r"(?<![\w+])https?://[^\s,;\"'<>`|]+")
+_OPTIONS = re.compile(r"OPT(S|IONS?)?(?![A-Z])")
+_URL_PROPERTY = re.compile(r"-D([\w.-]+)=(https?://\S+)")
 _HOST_AND_PORT = re.compile(r"(?:dns:///)?([a-z0-9][\w.-]*:\d{2,5})(/\S*)?")
 _BARE_HOST = re.compile(r"(localhost|\d+(\.\d+){3}|[a-z0-9.-]+\.svc(\.[a-z.]+)?)(/\S*)?")
 _REFERENCE = re.compile(r"\$(?:\((\w+)\)|\{(\w+)(?::?-([^}$]*))?\}|(\w+))")
@@ -47,79 +46,90 @@ _OWN_ROUTE = re.compile(r"--noproxy.*|--no-proxy|--proxy(=.*)?|-x|-Y|--unix-sock
 class Named:
     call: Call
     tool: str = ""  # The command that makes the call, where that is not the container's own program.
-
-
-def command_line(process: Process) -> tuple[str, ...]:
-    """A container's arguments, after its image's entry point where that is a known tool."""
-    container = process.container
-    if container and not container.data.get("command"):
-        tool = TOOL_IMAGES.get(repository_of(container.image).rpartition("/")[2])
-        if tool and not {tool, *_SHELLS}.intersection(word.rpartition("/")[2] for word in process.arguments[:1]):
-            return (tool, *process.arguments)
-    return process.arguments
-
-
-def commands_of(words: Sequence[str]) -> list[list[str]]:
-    """A command line, or the commands of the script that it hands to a shell."""
-    if words and words[0].rpartition("/")[2] in _SHELLS:
-        for index, word in enumerate(words[1:-1], 1):
-            if re.fullmatch(r"-[a-z]*c[a-z]*", word):
-                script = next((rest for rest in words[index + 1 :] if rest != "--"), "")
-                return [command.words for command in parse_script(script) if command.words]
-    return [list(words)] if words else []
-
-
-def tool_in(words: Sequence[str]) -> str:
-    names = (re.split(r"[/(`]", word)[-1] for word in words[:5] if "://" not in word and not word.startswith("-"))
-    return next((name for name in names if name in TOOLS), "")
+    script: tuple[str, ...] = field(default=(), repr=False)  # Or a probe's interpreter, with its arguments.
 
 
 def named_calls(process: Process, values: Mapping[str, str], facts: Facts) -> Iterator[Named]:
-    """`values` are the variables that the running pod has beside its own."""
+    """Those of its own program. `values` are the variables that the running pod has beside its own."""
     container = process.container
     assert container is not None
     reader = _Reader(process, values, facts)
     for name, setting in process.settings.items():
-        if setting.value and ":" in setting.value and "proxy" not in name.lower() and "OPT" not in name:
-            yield from map(Named, reader.in_value(name, setting.value, f"named in {name}", setting.origin))
+        if setting.value and ":" in setting.value:
+            for key, value in _options_in(name, setting.value):
+                yield from map(Named, reader.in_value(key, value, f"named in {name}", setting.origin))
         elif name.endswith("_HOST") and (port := process.settings.get(f"{name[:-4]}PORT")) and "KUBERNETES" not in name:
             server = f"{setting.value}:{port.value}"
             yield from map(Named, reader.in_value(name, server, f"named in {name}", setting.origin))
-    yield from reader.in_commands(command_line(process), "named in its arguments", container.location, "")
+    _, commands = split_at_exports(commands_of(command_line(process)))
+    yield from reader.in_commands(commands, "named in its arguments", container.location, "")
+
+
+def hook_calls(process: Process, values: Mapping[str, str], facts: Facts) -> Iterator[Named]:
+    """The calls of a container's exec probes and lifecycle hooks."""
+    container = process.container
+    assert container is not None
     for purpose, (path, symptom) in _HOOKS.items():
         if path[0] in container.data and (words := texts_at(container.data, *path, "exec", "command")):
-            yield from reader.in_commands(words, purpose, container.location.at(*path), symptom)
+            reader = _Reader(process, values, facts)
+            yield from reader.in_commands(commands_of(words), purpose, container.location.at(*path), symptom)
+
+
+def download_calls(process: Process, facts: Facts) -> Iterator[Call]:
+    """The calls of one curl or wget among a machine's boot commands."""
+    commands, symptom = [list(process.arguments)], "the machine never joins"
+    for named in _Reader(process, {}, facts).in_commands(commands, "boot command", process.location, symptom):
+        # On a node, a short name is no Service.
+        yield replace(
+            call_anywhere(named.call.destinations[0], "boot command", facts, process.location), symptom=symptom
+        )
+
+
+def _options_in(name: str, value: str) -> list[tuple[str, str]]:
+    """What a variable sets that may be called, each with the name that tells what it is for."""
+    if "OPT" in name and _OPTIONS.search(name):
+        return [(key, url) for key, url in _URL_PROPERTY.findall(value) if "proxy" not in key.lower()]
+    name = name.removeprefix("OAUTH2_PROXY_")  # The program's own name.
+    return [] if "proxy" in name.lower() else [(name, value)]
 
 
 def call_from_pod(
     destination: Destination, purpose: str, facts: Facts, origin: Location | None, namespace: str = ""
 ) -> Call:
-    """In a pod, the DNS search list makes a Service of `name` and of `name.namespace`."""
+    """In a pod, the DNS search list makes a Service of `name`, `name.namespace` and `pod.name`."""
     call = call_anywhere(destination, purpose, facts, origin)
     labels = destination.host.split(".")
     if call.side is Side.OUTSIDE and not destination.address:
         is_service = len(labels) == 1 or (labels[-1], labels[-2]) in facts.services or "svc" in labels[2:4]
-        if is_service or labels[1:] in (["default"], ["kube-system"], [namespace]):
+        is_peer = len(labels) == 2 and _is_headless(facts, namespace, labels[1])
+        if is_service or is_peer or labels[1:] in (["default"], ["kube-system"], [namespace]):
             return replace(call, side=Side.CLUSTER, needs="clusterDNS")
     return call
+
+
+def _is_headless(facts: Facts, namespace: str, name: str) -> bool:
+    service = facts.services.get((namespace, name))
+    return service is not None and not (service.addresses or service.external_name)
 
 
 class _Reader:
     def __init__(self, process: Process, values: Mapping[str, str], facts: Facts) -> None:
         self.settings, self.values, self.facts = process.settings, values, facts
         self.namespace = process.workload.manifest.namespace if process.workload else ""
-        self.assigned: dict[str, str] = {}  # By the script that is being read.
+        self.assigned: dict[str, str] = {}  # By the script that is read.
 
-    def in_commands(self, words: Sequence[str], purpose: str, origin: Location, symptom: str) -> Iterator[Named]:
-        self.assigned = {}
-        for command in commands_of(words):
+    def in_commands(
+        self, commands: Sequence[list[str]], purpose: str, origin: Location, symptom: str
+    ) -> Iterator[Named]:
+        for command in commands:
             if len(command) == 1 and (assigned := assignments_in(command)):
                 # Cut short, since a script can double a value on every line.
                 self.assigned |= {name: self._expand(value)[:2048] for name, value in assigned.items()}
                 continue
-            if any(_OWN_ROUTE.fullmatch(word) for word in command) and command[0] in ("unset", "export"):
+            if sets_a_proxy(command):
                 return
             tool = tool_in(command)
+            script = tuple(command) if symptom and interpreter_in(command) else ()
             if command[0] in ("echo", "printf", "sed") or (tool and any(map(_OWN_ROUTE.fullmatch, command))):
                 continue
             for before, word in zip(["", *command], command, strict=False):
@@ -136,7 +146,7 @@ class _Reader:
                     calls = [] if is_data else self._fetched(self._expand(value), purpose, origin)
                 else:
                     calls = self.in_value(flag, value, purpose, origin)
-                yield from (Named(replace(call, symptom=symptom), tool) for call in calls)
+                yield from (Named(replace(call, symptom=symptom), tool, script) for call in calls)
 
     def in_value(self, name: str, value: str, purpose: str, origin: Location) -> list[Call]:
         if _NOT_CALLED.search(name.lower()):

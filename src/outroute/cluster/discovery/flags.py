@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from outroute.cluster.facts import Facts, Rank, add_destinations, add_domain, add_ranges, parse_version
+from outroute.cluster.facts import Fact, Facts, Rank, add_destinations, add_domain, add_ranges, parse_version
 from outroute.cluster.images import registry_of, tag_of
 from outroute.cluster.workloads import Workload
 from outroute.formats.command_line import comma_list, parse_flags
@@ -22,6 +22,8 @@ def learn_from_flags(facts: Facts, component: str, flags: Mapping[str, str], ori
     add_ranges(facts.pod_cidrs, flags.get("cluster-cidr"), origin)
     add_domain(facts.dns_domain, flags.get("cluster-domain", ""), origin)
     add_destinations(facts.etcd_servers, flags.get("etcd-servers"), origin)
+    if "master" in flags:
+        add_destinations(facts.api_servers.setdefault(component, Fact()), flags["master"], origin)
     peers = [member.partition("=")[2] for member in comma_list(flags.get("initial-cluster"))]
     add_destinations(facts.etcd_peers, peers, origin)
     if component == "kube-apiserver" and flags.get("advertise-address") not in ("0.0.0.0", "::"):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from outroute.cluster.components import DISTRIBUTIONS
+from outroute.cluster.discovery.cni import cni_api_servers
 from outroute.cluster.discovery.flags import learn_from_flags
 from outroute.cluster.discovery.kubeadm import add_own_node
 from outroute.cluster.discovery.kubeconfigs import add_api_servers, kubeconfig_servers
@@ -24,16 +25,6 @@ _KUBECONFIGS = {
     "kube-controller-manager": "/etc/kubernetes/controller-manager.conf",
     "kube-scheduler": "/etc/kubernetes/scheduler.conf",
 }
-CNI_DIRECTORIES = tuple(
-    f"{root}{part}"
-    for root in (
-        "/etc/cni/net.d",
-        "/etc/kubernetes/cni/net.d",
-        "/var/lib/rancher/k3s/agent/etc/cni/net.d",
-        "/var/snap/microk8s/current/args/cni-network",
-    )
-    for part in ("", "/multus.d", "/whereabouts.d")
-)
 _SANDBOX_IMAGE = re.compile(r"""^\s*(?:sandbox_image|sandbox|pause_image)\s*=\s*["']([^"']+)""", re.MULTILINE)
 
 
@@ -54,6 +45,10 @@ def learn_from_tree(facts: Facts, tree: Tree, processes: Sequence[Process]) -> N
             add_own_node(facts, name, comma_list(flags.get("node-ip")), process.location)
         if "kubeconfig" in flags:
             kubeconfigs[process.component] = flags["kubeconfig"]
+        if "bootstrap-kubeconfig" in flags and tree.read(kubeconfigs["kubelet"]) is None:
+            kubeconfigs["kubelet"] = flags["bootstrap-kubeconfig"]  # The node has not joined yet.
+        if "master" in flags and process.component.startswith("kube-"):
+            kubeconfigs.pop(process.component, None)  # The flag beats the file.
     for component, path in kubeconfigs.items():
         add_api_servers(facts, component, kubeconfig_servers(tree.read(path), tree.locate(path).file))
     for path in ("/etc/kubernetes/admin.conf", kubeconfigs["kubelet"]):
@@ -73,10 +68,8 @@ def _learn_from_runtimes(facts: Facts, tree: Tree, runtimes: list[str]) -> None:
         for match in _SANDBOX_IMAGE.finditer(text):
             facts.registries.add(registry_of(match[1]), tree.locate(path, text.count("\n", 0, match.end()) + 1))
     # A CNI plugin is the runtime's child, and calls the API with the runtime's variables.
-    for directory in CNI_DIRECTORIES:
-        for path in (f"{directory}/{name}" for name in tree.names(directory) if "kubeconfig" in name):
-            for runtime in {"containerd", "crio"}.intersection(runtimes):
-                add_api_servers(facts, runtime, kubeconfig_servers(tree.read(path), tree.locate(path).file))
+    for runtime in {"containerd", "crio"}.intersection(runtimes):
+        add_api_servers(facts, runtime, list(cni_api_servers(tree)))
 
 
 def _learn_from_distribution(facts: Facts, tree: Tree, process: Process, hostname: str) -> None:

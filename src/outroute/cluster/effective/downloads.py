@@ -9,6 +9,7 @@ from typing import Any
 from outroute.cluster.effective.docker import DAEMON_JSON, line_of, read_json
 from outroute.cluster.images import registry_of
 from outroute.cluster.manifest import embedded_documents
+from outroute.cluster.process import Process
 from outroute.cluster.tree import Tree
 from outroute.formats.dnf_conf import parse_dnf_conf
 from outroute.formats.untyped import list_at, mapping_at, text_at, texts_at
@@ -51,13 +52,15 @@ def _toml(tree: Tree, path: str) -> dict[str, Any]:
 
 
 def _containerd(tree: Tree) -> Iterator[tuple[str, str, str]]:
-    for registry in tree.names("/etc/containerd/certs.d"):
-        path = f"/etc/containerd/certs.d/{registry}/hosts.toml"
-        config = _toml(tree, path)
-        urls = [*mapping_at(config, "host")] or [text_at(config, "server")]
-        yield from ((registry, url, path) for url in urls)
     main = "/etc/containerd/config.toml"
     tables = [(mapping_at(plugin, "registry"), main) for plugin in mapping_at(_toml(tree, main), "plugins").values()]
+    stated = [part.rstrip("/") for table, _ in tables for part in text_at(table, "config_path").split(":") if part]
+    for directory in stated or ["/etc/containerd/certs.d"]:
+        for registry in tree.names(directory):
+            path = f"{directory}/{registry}/hosts.toml"
+            config = _toml(tree, path)
+            urls = [*mapping_at(config, "host")] or [text_at(config, "server")]
+            yield from ((registry, url, path) for url in urls)
     for path in ("/etc/rancher/k3s/registries.yaml", "/etc/rancher/rke2/registries.yaml"):
         tables += [(config, path) for config, _ in embedded_documents(tree.read(path), path)]
     for table, path in tables:
@@ -75,13 +78,27 @@ def _crio(tree: Tree) -> Iterator[tuple[str, str, str]]:
         for registry in list_at(_toml(tree, path), "registry"):
             name = (text_at(registry, "prefix") or text_at(registry, "location")).partition("/")[0]
             yield from ((name, text_at(mirror, "location"), path) for mirror in list_at(registry, "mirror"))
+            if text_at(registry, "location").partition("/")[0] not in ("", name):
+                yield name, text_at(registry, "location"), path
 
 
 def private_registries(tree: Tree) -> Iterator[Found]:
     """The registries that Docker is told to trust, which shows that they are in use."""
     for text in texts_at(read_json(tree, DAEMON_JSON), "insecure-registries"):
-        if not re.search(r"/\d+$", text) and (registry := Destination.parse_or_none(text)):
+        if registry := _registry(text):
             yield registry, tree.locate(DAEMON_JSON, line_of(tree, DAEMON_JSON, text))
+
+
+def registries_in_flags(process: Process) -> Iterator[Found]:
+    """dockerd takes each of these flags any number of times."""
+    for text in re.findall(r"--(?:registry-mirror|insecure-registry)[= ](\S+)", " ".join(process.arguments)):
+        if registry := _registry(text):
+            yield registry, process.location
+
+
+def _registry(text: str) -> Destination | None:
+    """None for a range, which names no registry."""
+    return None if re.search(r"/\d+$", text) else Destination.parse_or_none(text)
 
 
 def apt_sources(tree: Tree) -> Iterator[Found]:

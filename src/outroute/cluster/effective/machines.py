@@ -1,12 +1,11 @@
 """The nodes that a provisioner's objects will make: kops, Cluster API, Cloud Director and OpenShift."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from outroute.cluster.calls.call import METADATA_ADDRESS
-from outroute.cluster.components import COMPONENTS
 from outroute.cluster.discovery.cluster_api import CONFIG_PATHS, machine_files
 from outroute.cluster.discovery.kops import (
     ADDON_DIRECTORY,
@@ -17,17 +16,14 @@ from outroute.cluster.discovery.kops import (
     generated_addons,
 )
 from outroute.cluster.effective.containers import Store, container_settings
-from outroute.cluster.effective.node import node_processes
+from outroute.cluster.effective.first_boot import Machine
 from outroute.cluster.facts import Facts
 from outroute.cluster.manifest import Manifest, embedded_documents
 from outroute.cluster.process import Process, Setting
-from outroute.cluster.tree import MemoryTree
 from outroute.cluster.workloads import Container
 from outroute.formats.command_line import comma_list
-from outroute.formats.shell_script import Command, assignments_in, parse_script
 from outroute.formats.untyped import dig, list_at, mapping_at, text_at, texts_at
 from outroute.location import Location
-from outroute.routing.variables import is_proxy_variable
 
 _CONTAINERD_UNIT = "/usr/lib/systemd/system/containerd.service"
 _SECTIONS = {
@@ -36,91 +32,6 @@ _SECTIONS = {
     "kube-scheduler": "scheduler",
 }
 _FIELDS = {"httpProxy": "HTTP_PROXY", "httpsProxy": "HTTPS_PROXY", "noProxy": "NO_PROXY"}
-
-
-@dataclass(frozen=True, eq=False)
-class DescribedTree(MemoryTree):
-    """The files that an object puts on a node. Each is located at the field that holds it."""
-
-    origins: Mapping[str, Location] = field(default_factory=dict)
-    unreadable: frozenset[str] = frozenset()
-    commands: tuple[Command, ...] | None = None  # What first boot runs after writing them, if the object says.
-    fallback: Location = field(default_factory=lambda: Location(""))
-
-    def is_unreadable(self, path: str) -> bool:
-        return path in self.unreadable
-
-    def names(self, directory: str) -> list[str]:
-        hidden = MemoryTree(dict.fromkeys(self.unreadable, ""))
-        return sorted({*super().names(directory), *hidden.names(directory)})
-
-    def locate(self, path: str, line: int | None = None) -> Location:
-        origin = self.origins.get(path, self.fallback)
-        return replace(origin, subject=f"{origin.subject}, file {path},") if path in self.origins else origin
-
-
-class _Machine:
-    """A node in the making."""
-
-    def __init__(self, manifest: Manifest) -> None:
-        self.manifest = manifest
-        self.files: dict[str, str] = {}
-        self.origins: dict[str, Location] = {}
-        self.unreadable: set[str] = set()
-        self.commands: list[Command] | None = None
-        self.variables: dict[str, Setting] = {}
-        self.exported: set[str] = set()
-        self._exports_all = False
-        self._tree: DescribedTree | None = None
-
-    def write(self, path: str, text: str | None, origin: Location, *, append: bool = False) -> None:
-        self.origins[path] = origin
-        if text is None or (append and path in self.unreadable):
-            self.files.pop(path, None)
-            self.unreadable.add(path)
-        else:
-            self.files[path] = (self.files.get(path, "") if append else "") + text
-            self.unreadable.discard(path)
-
-    def run(self, script: str, origin: Location, depth: int = 0) -> None:
-        """Follow a script in the shell that later starts kubeadm."""
-        for command in parse_script(script):
-            self.commands = [*(self.commands or ()), command]
-            first, *rest = command.words or [""]
-            if command.writes:
-                self.write(command.writes, command.text and self._expand(command.text), origin, append=command.appends)
-            elif first == "export" or assignments_in([first]):
-                assigned = assignments_in(command.words)
-                if first == "export" or len(assigned) == len(command.words):
-                    self.variables |= {n: Setting(self._expand(v), origin, "kubeadm") for n, v in assigned.items()}
-                    self.exported |= {*assigned, *rest} if first == "export" or self._exports_all else set()
-            elif first == "unset":
-                self.exported -= set(rest)
-            elif first == "set" and rest[:1] in (["-a"], ["+a"]):
-                self._exports_all = rest[0] == "-a"
-            elif first in (".", "source") and rest and rest[0] in self.files and depth < 3:
-                self.run(self.files[rest[0]], self.origins[rest[0]], depth + 1)
-
-    def _expand(self, text: str) -> str:
-        def value(match: re.Match[str]) -> str:
-            known = self.variables.get(match[1] or match[2])
-            return (known.value or "") if known else match.group()
-
-        return re.sub(r"\$(?:\{(\w+)\}|(\w+))", value, text)
-
-    def tree(self) -> DescribedTree:
-        """The node as it stands once all is written."""
-        if self._tree is None:
-            commands = None if self.commands is None else tuple(self.commands)
-            unreadable = frozenset(self.unreadable)
-            self._tree = DescribedTree(self.files, None, self.origins, unreadable, commands, self.manifest.location)
-        return self._tree
-
-    def processes(self) -> list[Process]:
-        return [replace(process, spec=self.manifest) for process in node_processes(self.tree())]
-
-    def program(self, component: str, settings: Mapping[str, Setting]) -> Process:
-        return Process(component, COMPONENTS[component].form, settings, self.manifest.location, spec=self.manifest)
 
 
 def described_processes(manifests: Sequence[Manifest], store: Store, facts: Facts) -> Iterator[Process]:
@@ -141,7 +52,7 @@ def _extra_variables(section: Any, key: str, origin: Location) -> dict[str, Sett
     return {name: replace(s, origin=origin.at(key, s.origin.path[-1])) for name, s in settings.items()}
 
 
-def _control_plane(machine: _Machine, config: Any, origin: Location, leaked: dict[str, Setting]) -> Iterator[Process]:
+def _control_plane(machine: Machine, config: Any, origin: Location, leaked: dict[str, Setting]) -> Iterator[Process]:
     for component, section in _SECTIONS.items():
         settings = leaked | _extra_variables(dig(config, section), "extraEnvs", origin.at(section))
         if settings := _patched(machine, component, settings):
@@ -151,7 +62,7 @@ def _control_plane(machine: _Machine, config: Any, origin: Location, leaked: dic
         yield machine.program("kube-proxy", leaked)
 
 
-def _patched(machine: _Machine, component: str, settings: dict[str, Setting]) -> dict[str, Setting]:
+def _patched(machine: Machine, component: str, settings: dict[str, Setting]) -> dict[str, Setting]:
     """After kubeadm's strategic patches among the machine's files."""
     for path in sorted(path for path in machine.files if re.search(rf"patch[^/]*/{component}[^/]*$", path)):
         for patch, _ in embedded_documents(machine.files[path], path):
@@ -163,13 +74,16 @@ def _patched(machine: _Machine, component: str, settings: dict[str, Setting]) ->
 
 
 def _kubeadm(manifest: Manifest, store: Store, facts: Facts) -> Iterator[Process]:
-    return _control_plane(_Machine(manifest), manifest.data, manifest.location, {})
+    return _control_plane(Machine(manifest), manifest.data, manifest.location, {})
 
 
 def _cluster_api(manifest: Manifest, store: Store, facts: Facts) -> Iterator[Process]:
     path = CONFIG_PATHS[manifest.group, manifest.kind]
-    config, origin, machine = dig(manifest.data, *path), manifest.location.at(*path), _Machine(manifest)
+    config, origin, machine = dig(manifest.data, *path), manifest.location.at(*path), Machine(manifest)
     machine.commands = []
+    for index, script in enumerate(texts_at(config, "bootCommands")):
+        machine.run(script, origin.at("bootCommands", index))
+    machine.end_shell()
     places = {text_at(file, "path"): index for index, file in enumerate(list_at(config, "files"))}
     for name, text in machine_files(manifest, store.values(), facts).items():
         machine.write(name, text, origin.at("files", places[name]))
@@ -184,9 +98,9 @@ def _cluster_api(manifest: Manifest, store: Store, facts: Facts) -> Iterator[Pro
     if not is_hidden and not any(path.endswith(("/crio.conf", "/docker/daemon.json")) for path in machine.files):
         machine.files.setdefault(_CONTAINERD_UNIT, "[Service]\n")
     yield from machine.processes()
-    exported = {
-        n: s for n, s in machine.variables.items() if n in machine.exported and is_proxy_variable(n) and s.value
-    }
+    if not machine.reads_unseen:
+        yield from machine.downloads
+    exported = machine.proxy_exports()
     if exported:
         yield machine.program("kubeadm", {name: replace(s, inherited_from="") for name, s in exported.items()})
     if manifest.kind.startswith("KubeadmControlPlane"):
@@ -205,7 +119,7 @@ def _three_fields(section: Any, origin: Location, inherited_from: str = "") -> d
 
 def _cloud_director(manifest: Manifest, store: Store, facts: Facts) -> Iterator[Process]:
     """Its boot script writes containerd's drop-in without escaping, and exports the same values to kubeadm."""
-    origin, machine = manifest.location.at("spec", "proxyConfigSpec"), _Machine(manifest)
+    origin, machine = manifest.location.at("spec", "proxyConfigSpec"), Machine(manifest)
     exported = _three_fields(dig(manifest.data, "spec", "proxyConfigSpec"), origin, "kubeadm")
     if not exported:
         return
@@ -218,7 +132,7 @@ def _cloud_director(manifest: Manifest, store: Store, facts: Facts) -> Iterator[
 
 
 def _kops(manifest: Manifest, store: Store, facts: Facts) -> Iterator[Process]:
-    spec, origin, machine = mapping_at(manifest.data, "spec"), manifest.location.at("spec"), _Machine(manifest)
+    spec, origin, machine = mapping_at(manifest.data, "spec"), manifest.location.at("spec"), Machine(manifest)
     settings = _kops_variables(manifest)
     if settings:
         machine.files["/etc/environment"] = "".join(f"{name}={s.value}\n" for name, s in settings.items())
@@ -268,7 +182,7 @@ def _openshift(manifest: Manifest, store: Store, facts: Facts) -> Iterator[Proce
     value = text_at(manifest.data, "status", "noProxy") or ",".join(comma_list([written, *added]))
     bypass = Setting(value, manifest.location.at("spec", "noProxy"), "", "field", written, "noProxy")
     for component in ("crio", "kubelet", "kube-apiserver", "kube-controller-manager"):
-        yield _Machine(manifest).program(component, settings | {"NO_PROXY": bypass, "no_proxy": bypass})
+        yield Machine(manifest).program(component, settings | {"NO_PROXY": bypass, "no_proxy": bypass})
 
 
 _READERS: dict[tuple[str, str], Callable[[Manifest, Store, Facts], Iterator[Process]]] = {

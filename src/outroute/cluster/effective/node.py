@@ -1,5 +1,6 @@
 """The programs on one node, each with its settings."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -11,13 +12,17 @@ from outroute.cluster.process import Process, Setting
 from outroute.cluster.tree import Tree
 from outroute.cluster.workloads import Workload, workload_of
 from outroute.formats.apt_conf import is_read_by_apt, parse_apt_conf
+from outroute.formats.assignments import Assignment
 from outroute.formats.dnf_conf import parse_dnf_conf
 from outroute.formats.etc_environment import parse_etc_environment
+from outroute.formats.loose_settings import intended_variables
 from outroute.formats.untyped import text_at
 
 KUBELET_CONFIG = "/var/lib/kubelet/config.yaml"
 _MICROK8S_UNIT = "snap.microk8s.daemon-containerd"
 _MICROK8S_VARIABLES = "/var/snap/microk8s/current/args/containerd-env"
+# Stands for a URL that `#` cuts inside its login: the real rest may pass for a host and port, and be shown.
+_CUT_LOGIN = "http://user:password"
 DNF_FILES = ("/etc/dnf/dnf.conf", "/etc/yum.conf")
 
 
@@ -86,8 +91,9 @@ def static_pods(tree: Tree) -> Iterator[tuple[str, Workload]]:
 
 def _host_settings(tree: Tree) -> Iterator[Process]:
     if (text := tree.read("/etc/environment")) is not None:
+        lines = text.split("\n")
         settings = {
-            assignment.name: Setting(assignment.value, tree.locate("/etc/environment", assignment.line), syntax="pam")
+            assignment.name: _pam_setting(assignment, lines[assignment.line - 1], tree)
             for assignment in parse_etc_environment(text)
         }
         yield Process("shell", Form.HOST, settings, tree.locate("/etc/environment"), tree=tree)
@@ -103,6 +109,13 @@ def _host_settings(tree: Tree) -> Iterator[Process]:
             if section == "main" and option.name.startswith("proxy")
         }
         yield Process("dnf", Form.HOST, settings, tree.locate(path), tree=tree)
+
+
+def _pam_setting(assignment: Assignment, line: str, tree: Tree) -> Setting:
+    origin = tree.locate("/etc/environment", assignment.line)
+    if re.search(r"://[^\s@]*#\S*@", line) and (meant := intended_variables(line).get(assignment.name)):
+        return Setting(_CUT_LOGIN, origin, syntax="pam", written=meant)
+    return Setting(assignment.value, origin, syntax="pam")
 
 
 def _apt_options(tree: Tree) -> dict[str, Setting]:

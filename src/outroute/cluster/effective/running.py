@@ -9,6 +9,7 @@ from outroute.cluster.effective.distributions import embedded_parts
 from outroute.cluster.effective.docker import with_daemon_settings
 from outroute.cluster.effective.kapp import CONFIG_NAME, FETCHER, fetches_in_sidecar, kapp_config, with_kapp_config
 from outroute.cluster.effective.machines import described_processes
+from outroute.cluster.effective.rke2_pods import pods_with_extra_env
 from outroute.cluster.facts import Facts
 from outroute.cluster.inventory import Inventory
 from outroute.cluster.process import Process
@@ -27,7 +28,9 @@ def running_processes(inventory: Inventory, store: Store, facts: Facts) -> list[
         ]
     processes = [*inventory.processes, *described]
     shells = {id(process.tree): process for process in processes if process.component == "shell"}
-    return [final for process in processes for final in _final(process, shells.get(id(process.tree)), store, facts)]
+    finals = [final for process in processes for final in _final(process, shells.get(id(process.tree)), store, facts)]
+    servers = (process for process in finals if process.component == "rke2")
+    return finals + [pod for server in servers for pod in pods_with_extra_env(server) if pod.component not in seen]
 
 
 def _adds_to(described: Process, seen: set[str]) -> bool:

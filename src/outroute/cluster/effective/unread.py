@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from outroute.cluster.components import COMPONENTS
+from outroute.cluster.components import COMPONENTS, DISTRIBUTIONS
 from outroute.cluster.effective.docker import DAEMON_JSON, read_json
 from outroute.cluster.effective.units import drop_in_directories, read_unit
 from outroute.cluster.process import Process
@@ -33,6 +33,8 @@ def unread_settings(process: Process) -> list[Unread]:
     found = [*_of_unit(process, process.tree)] if process.unit else []
     if process.component == "docker":
         found += _of_docker(process.tree)
+    elif process.component == "containerd" and process.unit.startswith(DISTRIBUTIONS):
+        found += _of_embedded_runtime(process.unit, process.tree)
     elif process.component == "apt":
         found += _of_apt(process.tree)
     return [unread for unread in found if unread.variables]
@@ -81,6 +83,12 @@ def _of_unit(process: Process, tree: Tree) -> Iterator[Unread]:
             if path not in process.environment_files:
                 cure = f"Put the variables into {right}/http-proxy.conf, as `Environment=` lines under `[Service]`."
                 yield Unread(path, f"{name}.service does not name it", cure, _variables(tree, path), False)
+
+
+def _of_embedded_runtime(unit: str, tree: Tree) -> Iterator[Unread]:
+    why = f"{unit} starts a containerd of its own, not containerd.service"
+    for path in _files(tree, f"{_SYSTEM}/containerd.service.d"):
+        yield Unread(path, why, f"Copy it to {_SYSTEM}/{unit}.service.d/.", _variables(tree, path), False)
 
 
 def _of_docker(tree: Tree) -> Iterator[Unread]:
