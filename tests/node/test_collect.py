@@ -76,6 +76,10 @@ NODE = {
     f"{MANIFESTS}/vip2.json": json.dumps(POD),
     f"{MANIFESTS}/vip3.json": json.dumps(POD, indent=1),
     "/etc/containerd/certs.d/r.example/hosts.toml": '[host."https://m.io".header]\nauthorization = ["Basic LEAK"]\n',
+    "/etc/containerd/config.toml": '[plugins.cri.registry]\nconfig_path = "/etc/containerd/certs.d:/opt/hosts/"\n',
+    "/opt/hosts/docker.io/hosts.toml": '[host."https://10.30.0.4"]\n',
+    "/etc/cni/net.d/10-calico.conflist": '{"plugins": [{"etcd_endpoints": "https://10.30.0.5:2379",\n'
+    '"policy": {"k8s_auth_token": "LEAK", "k8s_api_root": "https://10.96.0.1"}}]}',
     "/etc/docker/daemon.json": '{"proxies": {"http-proxy": "http://a:LEAK@p:1", "https-proxy": "http://LEAK@p:1"}}',
     "/etc/apt/apt.conf.d/30proxy": 'Acquire::http::Proxy "http://bob:LEAK@old:80";\n',
     "/etc/apt/auth.conf.d/outroute.conf": "machine p login a password LEAK\n",
@@ -130,6 +134,8 @@ def test_the_archive_has_the_settings_and_no_secret(work, kind):
         (container,) = yaml.safe_load(tree.read(f"{MANIFESTS}/{name}"))["spec"]["containers"]
         assert (container["image"], container["env"][0]["value"]) == ("ghcr.io/vip@sha256:abc", "http://u:***@p:1")
     assert verdict(work, archive) == verdict(work, root)
+    called = {flow["destination"] for flow in verdict(work, archive)["flows"]}
+    assert {"10.30.0.4:443", "10.30.0.5:2379", "10.96.0.1:443"} <= called
 
 
 @pytest.mark.parametrize("root", BROKEN_NODES, ids=lambda root: root.parent.name)
@@ -205,3 +211,11 @@ def test_a_hand_made_archive_is_read_with_its_links_kept_inside(work):
     tree = read_archive(work.folder / "node.tgz")
     assert [tree.read(path) for path in ("/lib/file", "/up", "/loop")] == ["inside", "inside", None]
     assert tree.names("/lib") == ["file"]
+
+
+@pytest.mark.parametrize(("mode", "rules"), [(0o644, ["credential-exposed"]), (0o600, [])])
+def test_a_password_in_a_private_file_is_not_exposed(work, mode, rules):
+    root = work.tree({"/etc/dnf/dnf.conf": f"[main]\nproxy={PROXY}\nproxy_username=a\nproxy_password=LEAK\n"})
+    (root / "etc/dnf/dnf.conf").chmod(mode)
+    for source in (root, collect(work, root)):
+        assert [finding["rule"] for finding in verdict(work, source)["findings"]] == rules

@@ -22,6 +22,9 @@ class Tree(Protocol):
     def is_unreadable(self, path: str) -> bool:
         """Whether the file is there, but its contents cannot be seen."""
 
+    def is_private(self, path: str) -> bool:
+        """Whether the file's mode is known to let only its owner read it."""
+
     def locate(self, path: str, line: int | None = None) -> Location: ...
 
 
@@ -50,6 +53,9 @@ class MemoryTree:
 
     def is_unreadable(self, path: str) -> bool:
         return path not in self.files and self.below is not None and self.below.is_unreadable(path)
+
+    def is_private(self, path: str) -> bool:
+        return self.below is not None and self.below.is_private(path)
 
     def locate(self, path: str, line: int | None = None) -> Location:
         return self.below.locate(path, line) if self.below else Location(path, line)

@@ -91,7 +91,7 @@ offer_settings() {
   done
   for folder in /etc/cni/net.d /etc/kubernetes/cni/net.d /var/lib/rancher/k3s/agent/etc/cni/net.d \
     /var/snap/microk8s/current/args/cni-network; do
-    offer settings "$folder/*kubeconfig*" "$folder/*/*kubeconfig*"
+    offer settings "$folder/*kubeconfig*" "$folder/*/*kubeconfig*" "$folder/*.conf" "$folder/*.conflist"
   done
   offer repository /etc/apt/sources.list '/etc/apt/sources.list.d/*' '/etc/yum.repos.d/*'
 }
@@ -129,7 +129,7 @@ list_daemons() {
 # From offers, the kind and the path of each file that those files name.
 NAMED='
 BEGIN {
-  FLAG = "(--(kubeconfig|cloud-config|auth[a-z]*-config|[a-z-]*webhook-config-file)|clouds-file)[= \t\"]+"
+  FLAG = "(--((bootstrap-)?kubeconfig|cloud-config|auth[a-z]*-config|[a-z-]*webhook-config-file)|clouds-file)[= \t\"]+"
   FLAG = FLAG "/[^] \t\",\047]*"
 }
 
@@ -144,6 +144,13 @@ function names_in(line, unit,    path) {
     path = substr(line, RSTART, RLENGTH)
     sub(/\/$/, "", path)
     print "settings", path "/*"
+  } else if (line ~ /^[ \t]*config_path[ \t]*=/) {
+    while (match(line, "/[^:\"\047]*")) {
+      path = substr(line, RSTART, RLENGTH)
+      line = substr(line, RSTART + RLENGTH)
+      sub(/\/$/, "", path)
+      print "settings", path "/*/hosts.toml"
+    }
   }
   # The --config of any other program could hold anything.
   if (unit ~ /scheduler/) sub(/--config/, "--kubeconfig", line)

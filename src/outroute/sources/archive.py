@@ -9,7 +9,7 @@ from pathlib import Path
 
 from outroute.errors import InputError
 from outroute.location import Location
-from outroute.sources.node_tree import MAX_FILE_BYTES, follow_links
+from outroute.sources.node_tree import MAX_FILE_BYTES, READ_BY_OTHERS, follow_links
 
 # The script's first and last members. Without the last, the transfer was cut short.
 FORMAT_MARK, END_MARK = "/run/outroute/format", "/run/outroute/complete"
@@ -26,6 +26,7 @@ class ArchiveTree:
     # By absolute path. None stands for a file that the script was not allowed to read.
     files: dict[str, bytes | None] = field(default_factory=dict, repr=False)
     links: dict[str, str] = field(default_factory=dict, repr=False)
+    private: set[str] = field(default_factory=set, repr=False)
     children: dict[str, set[str]] = field(default_factory=dict, repr=False)
 
     def read(self, path: str) -> str | None:
@@ -40,6 +41,9 @@ class ArchiveTree:
 
     def is_unreadable(self, path: str) -> bool:
         return self.files.get(self._resolve(path), b"") is None
+
+    def is_private(self, path: str) -> bool:
+        return self._resolve(path) in self.private
 
     def locate(self, path: str, line: int | None = None) -> Location:
         return Location(f"{self.name}/{path.lstrip('/')}".rstrip("/"), line)
@@ -82,6 +86,8 @@ def _add(tree: ArchiveTree, archive: tarfile.TarFile, member: tarfile.TarInfo) -
         is_withheld = member.size > MAX_FILE_BYTES or (member.mode, member.size) == (0, 0)
         stream = None if is_withheld else archive.extractfile(member)
         tree.files[path] = stream.read() if stream else None
+        if not member.mode & READ_BY_OTHERS:
+            tree.private.add(path)
     while path != "/":
         path, name = posixpath.split(path)
         tree.children.setdefault(path, set()).add(name)

@@ -12,6 +12,8 @@ from outroute.location import Location
 MAX_FILE_BYTES = 16 * 2**20
 _MAX_LINKS = 40  # As in Linux.
 
+READ_BY_OTHERS = stat.S_IRGRP | stat.S_IROTH
+
 
 def follow_links(path: str, target_of: Callable[[str], str | None]) -> str | None:
     """Where a path leads, or None for a loop. Links are followed as in a chroot, so none leads out of the root."""
@@ -77,6 +79,12 @@ class DirectoryTree:
             return stat.S_ISREG(self.resolve(path).stat().st_mode) and self.read(path) is None
         except (OSError, ValueError) as error:
             return isinstance(error, PermissionError)
+
+    def is_private(self, path: str) -> bool:
+        try:
+            return not self.resolve(path).stat().st_mode & READ_BY_OTHERS
+        except (OSError, ValueError):
+            return False
 
     def locate(self, path: str, line: int | None = None) -> Location:
         return Location(str(self.root / path.lstrip("/")), line)

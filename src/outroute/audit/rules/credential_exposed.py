@@ -70,8 +70,10 @@ def _reader(process: Process, setting: Setting) -> tuple[str, str] | None:
         # With --embed-credentials its author has chosen this.
         is_apart = is_written_by_outroute(process) or _is_from_a_secret(process, setting)
         return None if is_apart else (f"anyone who may read the {process.spec.kind}", "Take the file from a Secret.")
-    if setting.syntax == "field" and process.component in _USUALLY_PUBLIC and not is_written_by_outroute(process):
-        return "any local user, unless the file's mode forbids it", _USUALLY_PUBLIC[process.component]
+    if setting.syntax == "field" and process.component in _USUALLY_PUBLIC and process.tree:
+        is_private = process.tree.is_private(path_on_node(process.tree, setting.origin))
+        if not (is_private or is_written_by_outroute(process)):
+            return "other local users", _USUALLY_PUBLIC[process.component]
     return _READERS.get(setting.syntax)
 
 
