@@ -24,7 +24,7 @@ _PUBLIC = EntrySet(
             *("microsoft.com", "redhat.com", "redhat.io", "registry.gitlab.com", "docker.elastic.co", "suse.com"),
             *("amazonaws.com", "amazonaws.com.cn", "googleapis.com", "management.azure.com", "api.hetzner.cloud"),
             *("microsoftonline.com", "microsoftonline.us", "usgovcloudapi.net", "chinacloudapi.cn"),
-            *("github.com", "githubusercontent.com", "github.io", "letsencrypt.org", "pypi.org", "rancher.io"),
+            *("github.com", "githubusercontent.com", "github.io", "letsencrypt.org", "rancher.io"),
             *("ubuntu.com", "debian.org", "centos.org", "rockylinux.org", "fedoraproject.org"),
         ),
     )
