@@ -19,7 +19,6 @@ _COMPANIONS = {
     "quay.io": (".quay.io",),
     "gcr.io": ("storage.googleapis.com",),
     "mcr.microsoft.com": (".data.mcr.microsoft.com",),
-    "pkgs.k8s.io": ("prod-cdn.packages.k8s.io",),
     "dl.k8s.io": ("cdn.dl.k8s.io",),
 }
 

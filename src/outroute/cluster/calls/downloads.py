@@ -28,7 +28,7 @@ def outside_example(host: str, purpose: str) -> Call:
 
 
 def package_calls(facts: Facts) -> Iterator[Call]:
-    yield outside_example("pkgs.k8s.io", "packages")
+    yield outside_example("dl.k8s.io", "packages")
 
 
 def shell_calls(facts: Facts) -> Iterator[Call]:
