@@ -1,6 +1,5 @@
 """A `urllib` opener that routes by a scope."""
 
-from base64 import b64encode
 from collections.abc import Sequence
 from copy import copy
 from http.client import HTTPConnection, HTTPResponse, HTTPSConnection
@@ -46,6 +45,5 @@ class _RoutingHandler(HTTPHandler, HTTPSHandler):
         request.unredirected_hdrs = dict(original.unredirected_hdrs)
         request.set_proxy(str(proxy.server), proxy.server.scheme)
         if login := self._routes.login:
-            token = b64encode(f"{login.user}:{login.password}".encode()).decode()
-            request.add_unredirected_header("Proxy-Authorization", f"Basic {token}")
+            request.add_unredirected_header("Proxy-Authorization", f"Basic {login.basic_token}")
         return request

@@ -72,12 +72,12 @@ def draft_policy(scene: Scene) -> str:
     lines += _proxy_lines(main, "  ")
     if not main[1] and main[0]:
         lines.append("  # No https proxy was found, and it is never inherited. Image pulls need httpsProxy.")
-    if any(scope.has_login and scope.proxies == main for scope in scopes):
+    has_login = any(scope.has_login and scope.proxies == main for scope in scopes)
+    if has_login:
         lines += _login_lines("proxy-login", "  ")
     lines += _bypass_lines([text for _, env in users for name in LIST_NAMES if (text := env.get(name))], scene.facts)
     lines += _fact_lines(scene.facts)
     lines.append("  scopes:")
-    has_login = any(scope.has_login and scope.proxies == main for scope in scopes)
     lines += [line for scope in scopes for line in _scope_lines(scope, main, has_login)]
     lines += [f"    # Left out: {printable(name)}, {why}." for name, why in left_out.items()]
     return "\n".join(lines) + "\n"

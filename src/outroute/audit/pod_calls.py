@@ -19,7 +19,7 @@ from outroute.cluster.images import repository_of, tag_of
 from outroute.cluster.inventory import Inventory
 from outroute.cluster.process import Process
 from outroute.formats.untyped import text_at
-from outroute.routing.destination import Destination
+from outroute.routing.destination import Destination, bracketed
 
 _CSI_SIDECAR = re.compile(r"registrar|liveness-?probe|csi-(provisioner|attacher|resizer|snapshotter)|health-monitor")
 _CLOUD_CONTROLLER = re.compile(r"cloud-controller-manager|cloud-provider-|cloud-node-manager")
@@ -44,7 +44,7 @@ class PodCalls:
             return [call]
         name, values = SERVICE_HOST[2:-1], late_values(process, self.facts)
         host, port = values.get(name, ""), values.get("KUBERNETES_SERVICE_PORT") or "443"
-        if server := Destination.parse_or_none(f"[{host}]:{port}" if ":" in host else f"{host}:{port}"):
+        if server := Destination.parse_or_none(f"{bracketed(host)}:{port}"):
             own = call_to(server, API, Side.CLUSTER, "controlPlane", process.settings[name].origin, call.symptom)
             return [replace(own, is_optional=call.is_optional)]
         return [unknown_call(f"{SERVICE_HOST}:{port}", API, "controlPlane", symptom=call.symptom)]

@@ -45,12 +45,11 @@ class Scene:
     def __init__(self, inventory: Inventory, plan: "Plan | None" = None) -> None:
         self.inventory, self.plan = inventory, plan
         self.facts = plan.planner.facts if plan else inventory.facts
-        store = {(m.kind, m.namespace, m.name): m for m in inventory.manifests if m.kind in ("ConfigMap", "Secret")}
-        running = running_processes(inventory, store, self.facts)
+        running = running_processes(inventory, self.facts)
         self.processes = [p for p in running if not (p.container and p.container.name == SIDECAR)]
         self.site = Site(self.processes, self.facts)
         self.catalog = Catalog(inventory, self.facts)
-        self._relays = Relays(inventory.trees, store, self.facts)
+        self._relays = Relays(inventory.trees, inventory.store, self.facts)
         self._routings: dict[Routing, Routing] = {}
         self._stated: dict[int, Stated] = {}
         self.callers = [caller for process in self.processes for caller in self._callers(process)]

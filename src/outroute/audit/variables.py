@@ -9,6 +9,7 @@ from outroute.cluster.facts import Facts
 from outroute.cluster.judge import SOME_ADDRESS
 from outroute.cluster.process import Process, Setting, Settings
 from outroute.formats.java_options import split_options
+from outroute.routing.clients.java import OPTION_VARIABLES, TOOL_OPTIONS
 
 Env = Mapping[str, str | None]
 
@@ -18,7 +19,6 @@ LIST_NAMES = ("NO_PROXY", "no_proxy", JAVA_LIST)
 _READ = frozenset((*PROXY_NAMES, "NO_PROXY", "no_proxy", "NODE_USE_ENV_PROXY", "NODE_OPTIONS", "proxy"))
 # Start scripts pass all but the JVM's own three on the command line.
 _JVM_OPTIONS = re.compile(r"\w*(JAVA|JVM)\w*_(OPTS|OPTIONS|ARGS)\w*|(CATALINA|MAVEN|GRADLE|JENKINS|KAFKA)_OPTS")
-_JVM_READS = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
 _PROPERTY = re.compile(r"""(["']?)-D(https?\.\w*[pP]roxy\w*)=(?:"([^"]*)"|'([^']*)'|(\S*))""")
 _PLACEHOLDER = re.compile(r"\$\{(\w+)[^}]*\}|\{\{.*?\}\}")
 
@@ -45,7 +45,7 @@ def unread_jvm_options(process: Process) -> list[str]:
     if not process.arguments or process.arguments[0].rpartition("/")[2] != "java":
         return []
     line = " ".join(process.arguments)
-    return [name for name in jvm_option_variables(process) if name not in _JVM_READS and f"$({name})" not in line]
+    return [name for name in jvm_option_variables(process) if name not in OPTION_VARIABLES and f"$({name})" not in line]
 
 
 def java_properties(setting: Setting, variable: str) -> Iterator[tuple[str, Setting]]:
@@ -86,10 +86,11 @@ def _route_settings(process: Process) -> dict[str, Setting]:
     settings = {n: s for n, s in process.settings.items() if n in _READ or n.lower().startswith("acquire::")}
     if not process.container:
         return settings
-    variables = [name for name in jvm_option_variables(process) if name not in unread_jvm_options(process)]
-    for name in sorted(variables, key=lambda name: (name == "_JAVA_OPTIONS", name not in _JVM_READS)):
+    unread = unread_jvm_options(process)
+    variables = [name for name in jvm_option_variables(process) if name not in unread]
+    for name in sorted(variables, key=lambda name: (name == "_JAVA_OPTIONS", name not in OPTION_VARIABLES)):
         settings.update(java_properties(process.settings[name], name))
-        if name == _JVM_READS[0] and _stops_the_jvm(process.settings[name].value or ""):
+        if name == TOOL_OPTIONS and _stops_the_jvm(process.settings[name].value or ""):
             settings[name] = process.settings[name]
     if any("-Dhttp" in word for word in process.arguments):
         for word in (word for command in commands_of(process.arguments) for word in command):

@@ -42,7 +42,7 @@ def command(
 
         plan = load_plan(policy_path, sources)[1]
         inventories = [plan.planner.inventory]
-        pending = [item.entry for item in plan.pending if not item.is_bound_later]
+        pending = [item.entry for item in plan.waiting()]
     else:
         plan, inventories, pending = None, read_inventories(sources), []
     audit = joined([run_audit(inventory, plan, ignore) for inventory in inventories])

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def _for_component(url: str, component: str, sources: "Sources", policy_path: str | None, output: str) -> None:
     from outroute.cli.explain_component import explain_component
 
-    explain_component(url, component, sources, policy_path, output)
+    explain_component(_destination(url), component, sources, policy_path, output)
 
 
 @click.command("explain")
@@ -73,11 +73,15 @@ def command(
 command.params += reversed(vars(_for_component)["__click_params__"])
 
 
-def _explain(url: str, client_ids: tuple[str, ...], env: Mapping[str, str], resolves_to: str | None) -> Explanation:
+def _destination(url: str) -> Destination:
     try:
-        destination = Destination.parse_loosely(url)
+        return Destination.parse_loosely(url)
     except ValueError as error:
         raise InputError(f"{error}; write one like https://registry.k8s.io") from None
+
+
+def _explain(url: str, client_ids: tuple[str, ...], env: Mapping[str, str], resolves_to: str | None) -> Explanation:
+    destination = _destination(url)
     resolved = parse_address(resolves_to) if resolves_to else None
     if resolves_to and resolved is None:
         raise InputError("--resolves-to must be an IP address, like 10.96.0.1")

@@ -18,12 +18,10 @@ from outroute.routing.destination import Destination
 from outroute.sources.inventory import Sources, read_inventory
 
 
-def explain_component(url: str, component: str, sources: Sources, policy_path: str | None, output: str) -> None:
+def explain_component(
+    destination: Destination, component: str, sources: Sources, policy_path: str | None, output: str
+) -> None:
     """With a policy, the answer is for the settings that its plan gives. Without, for those that exist."""
-    try:
-        destination = Destination.parse_loosely(url)
-    except ValueError as error:
-        raise InputError(f"{error}; write one like https://registry.k8s.io") from None
     component = ALIASES.get(component, component)
     if policy_path:
         answers = [_by_plan(destination, component, sources, policy_path)]

@@ -8,6 +8,7 @@ import click
 from outroute.cli.options import say, say_skipped
 from outroute.cluster.findings import Finding, worst_first
 from outroute.cluster.inventory import Inventory
+from outroute.cluster.judge import Flow
 from outroute.cluster.tree import MemoryTree
 from outroute.plan.build import build_plan
 from outroute.plan.model import Plan
@@ -35,13 +36,15 @@ def materials_for(policy_file: PolicyFile, inventory: Inventory) -> Materials:
 
 def strict_complaints(plan: Plan, sources: Sources, bound_later: Collection[str] = ()) -> list[str]:
     """What --strict fails on. The target itself fills in the `auto:` words in `bound_later`."""
-    pending = [item for item in plan.pending if not item.is_bound_later and item.word not in bound_later]
-    complaints = [f"{item.entry} is pending in scope {item.scope}" for item in pending]
-    unknown = [flow for flow in plan.flows if flow.decision.route == "unknown" and flow.call.needs not in bound_later]
-    complaints += [f"the route of {flow.component} to {flow.call.label} is unknown" for flow in unknown]
+    complaints = [f"{item.entry} is pending in scope {item.scope}" for item in plan.waiting(bound_later)]
+    complaints += unknown_routes(flow for flow in plan.flows if flow.call.needs not in bound_later)
     if sources != Sources() and plan.planner.inventory.is_empty:
         complaints.append("the sources hold nothing")
     return complaints
+
+
+def unknown_routes(flows: Iterable[Flow]) -> list[str]:
+    return [f"the route of {f.component} to {f.call.label} is unknown" for f in flows if f.decision.route == "unknown"]
 
 
 def pending_note(entries: Iterable[str]) -> str:

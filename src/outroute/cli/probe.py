@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from outroute.cli.options import output_option, say, say_skipped, source_options, strict_option
-from outroute.cli.planning import load_plan, materials_for, stop_if_refused, strict_complaints
+from outroute.cli.planning import load_plan, materials_for, stop_if_refused, strict_complaints, unknown_routes
 from outroute.cli.probe_output import Progress, print_probe, probe_json
 from outroute.cluster.facts import Facts
 from outroute.cluster.judge import Flow
@@ -119,9 +119,7 @@ def command(
 def _strict_complaints(calls: _Calls, sources: Sources) -> list[str]:
     if calls.plan:
         return strict_complaints(calls.plan, sources)
-    unknown = [flow for flow in calls.flows if flow.decision.route == "unknown"]
-    complaints = [f"the route of {flow.component} to {flow.call.label} is unknown" for flow in unknown]
-    return complaints if calls.flows else ["the sources hold no call"]
+    return unknown_routes(calls.flows) if calls.flows else ["the sources hold no call"]
 
 
 def _planned(policy_path: str, sources: Sources) -> _Calls:

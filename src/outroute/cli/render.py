@@ -75,8 +75,7 @@ def command(
         click.echo(printable(f"  {step}"))
     for note in (*(f"Removed {path}, which an earlier render wrote." for path in removed), *output.notes):
         say(f"note: {note}")
-    waiting = [item for item in plan.pending if not item.is_bound_later and item.word not in output.bound_later]
-    if pending := dict.fromkeys(item.entry for item in waiting):
+    if pending := dict.fromkeys(item.entry for item in plan.waiting(output.bound_later)):
         say(f"note: {pending_note(pending)}")
     if not output.files:
         say("note: The policy gives this target nothing to write.")

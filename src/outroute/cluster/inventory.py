@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from outroute.cluster.cloud import learn_cloud_api
 from outroute.cluster.discovery import learn_from_manifest
 from outroute.cluster.discovery.flags import learn_from_workload
 from outroute.cluster.discovery.node_files import learn_from_tree
-from outroute.cluster.effective.containers import container_processes
+from outroute.cluster.effective.containers import Store, container_processes
 from outroute.cluster.effective.node import node_processes
 from outroute.cluster.facts import Facts
 from outroute.cluster.manifest import Manifest
@@ -29,6 +30,10 @@ class Inventory:
     # What else a reader should know of how the sources were read, a sentence each.
     notes: list[str] = field(default_factory=list)
 
+    @cached_property
+    def store(self) -> Store:
+        return {(m.kind, m.namespace, m.name): m for m in self.manifests if m.kind in ("ConfigMap", "Secret")}
+
     @property
     def is_empty(self) -> bool:
         return not (self.manifests or self.processes)
@@ -39,12 +44,11 @@ def take_inventory(
 ) -> Inventory:
     check_one_cluster(trees)
     inventory = Inventory(manifests=select_cluster(manifests, cluster), trees=list(trees))
-    store = {(m.kind, m.namespace, m.name): m for m in inventory.manifests if m.kind in ("ConfigMap", "Secret")}
     for manifest in inventory.manifests:
         learn_from_manifest(inventory.facts, manifest)
         if workload := workload_of(manifest):
             inventory.workloads.append(workload)
-            inventory.processes += container_processes(workload, store)
+            inventory.processes += container_processes(workload, inventory.store)
     for tree in trees:
         processes = node_processes(tree)
         learn_from_tree(inventory.facts, tree, processes)

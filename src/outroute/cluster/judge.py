@@ -9,7 +9,7 @@ from outroute.cluster.facts import Facts
 from outroute.cluster.findings import Severity
 from outroute.routing.clients.client import Client
 from outroute.routing.decision import Decision
-from outroute.routing.destination import Destination
+from outroute.routing.destination import Destination, bracketed
 from outroute.routing.entries import EntrySet
 from outroute.routing.router import Router
 
@@ -100,7 +100,7 @@ def decider(client: Client, env: Mapping[str, str | None], facts: Facts | None =
         if not unreadable:
             return decision
         # The route is known only if it is the same whatever the unreadable values are.
-        spellings = {destination.host, f"[{destination.host}]" if ":" in destination.host else destination.host}
+        spellings = {destination.host, bracketed(destination.host)}
         if any(client.decide(destination, guess("", host), None).route != decision.route for host in spellings):
             return Decision("unknown", f"the value of {unreadable[0]} cannot be read", variable=unreadable[0])
         return decision

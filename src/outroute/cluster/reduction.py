@@ -10,7 +10,7 @@ from outroute.cluster.manifest import Manifest
 from outroute.cluster.workloads import Workload, workload_of
 from outroute.errors import InputError
 from outroute.formats.limits import MAX_OBJECTS, TOO_DEEP, check_depth
-from outroute.formats.untyped import dig, list_at, mapping_at, text_at
+from outroute.formats.untyped import dig, list_at, mapping_at, text_at, without
 from outroute.location import Location
 
 _CONTAINER_FIELDS = (
@@ -110,14 +110,14 @@ def _fingerprint(workload: Workload) -> bytes:
 def _trimmed(manifest: Manifest) -> dict[str, Any]:
     """Without the bulk that the API server and controllers add. Aliases may share parts, so none is changed."""
     data, kind = dict(manifest.data), manifest.kind
-    if metadata := _without(mapping_at(data, "metadata"), "managedFields"):
+    if metadata := without(mapping_at(data, "metadata"), "managedFields"):
         data["metadata"] = metadata
         if _LAST_APPLIED in (annotations := mapping_at(metadata, "annotations")):
-            metadata["annotations"] = _without(annotations, _LAST_APPLIED)
+            metadata["annotations"] = without(annotations, _LAST_APPLIED)
     if kind == "Node":
         data["status"] = {key: dig(data, "status", key) for key in _NODE_STATUS}
     elif kind == "CustomResourceDefinition":
-        data["spec"] = _without(mapping_at(data, "spec"), "versions")
+        data["spec"] = without(mapping_at(data, "spec"), "versions")
     elif kind == "EndpointSlice":
         data["endpoints"] = [{"addresses": dig(endpoint, "addresses")} for endpoint in list_at(data, "endpoints")]
     elif kind == "Endpoints":
@@ -131,7 +131,3 @@ def _trimmed(manifest: Manifest) -> dict[str, Any]:
     elif kind in ("Application", "App") or workload_of(manifest):
         data.pop("status", None)
     return data
-
-
-def _without(mapping: dict[str, Any], unwanted: str) -> dict[str, Any]:
-    return {key: value for key, value in mapping.items() if key != unwanted}

@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 import yaml
 
+from outroute.formats.yaml_lines import Parser
 from outroute.formats.yaml_scalars import resolve
 
-_Parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 # What may stand before a dash or a colon: space, comments, an anchor and a tag.
 _FILLER = re.compile(r"(?:\s|#[^\r\n]*|[&!]\S*)*")
 _JSON_TOKEN = re.compile(r'[\s,:]*("[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}]|[^\s,:\[\]{}"]+)')
@@ -58,7 +58,7 @@ def yaml_marks(text: str) -> Iterator[MarkedDocument]:
 class _Composer:
     def __init__(self, text: str) -> None:
         self._text = text
-        self._next = _Parser(text).get_event
+        self._next = Parser(text).get_event
         self._anchors: dict[str, Any] = {}
 
     def documents(self) -> Iterator[MarkedDocument]:

@@ -38,3 +38,7 @@ def port_at(data: Any, *keys: str | int) -> int | None:
     if isinstance(value, str) and value.isascii() and value.isdigit() and len(value) <= 5:
         value = int(value)
     return value if type(value) is int and 0 < value < 65536 else None
+
+
+def without(mapping: dict[str, Any], unwanted: str) -> dict[str, Any]:
+    return {key: value for key, value in mapping.items() if key != unwanted}

@@ -22,13 +22,8 @@ def flows_with(tree: Tree, plan: Plan) -> list[Flow]:
 def warnings_with(tree: Tree, plan: Plan) -> list[Finding]:
     """What will be amiss. An error on a component in no scope stops nothing, and so counts as a warning here."""
     outcome = build_plan(Planner(plan.planner.policy, _inventory_with(tree, plan), plan.planner.location))
-    return [
-        replace(finding, severity="warning")
-        for finding in outcome.findings
-        if finding.severity == "warning" or (finding.severity == "error" and finding.component not in plan.grants)
-        # One policy serves every node, so a scope that matches nothing here is no news.
-        if finding.rule != "scope-matches-nothing"
-    ]
+    # One policy serves every node, so a scope that matches nothing here is no news.
+    return [finding for finding in outcome.warnings(()) if finding.rule != "scope-matches-nothing"]
 
 
 def _inventory_with(tree: Tree, plan: Plan) -> Inventory:

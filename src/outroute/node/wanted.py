@@ -20,6 +20,7 @@ from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.targets.limits import is_barred
 from outroute.targets.node import node_files, node_grants
+from outroute.targets.node.certificates import CA_STORES
 from outroute.targets.node.docker import DEFAULTS as DOCKER_DEFAULTS
 from outroute.targets.node.packages import APT_CONF, APT_LOGIN
 from outroute.targets.node.shell import PATH as ETC_ENVIRONMENT
@@ -27,11 +28,6 @@ from outroute.targets.node.systemd import RELOAD, UNIT_DIRECTORY, environment_pa
 from outroute.targets.output import HEADER, File, Materials
 
 _BLOCK_MARK = re.compile(r"^# outroute: (begin|end)\b", re.MULTILINE)
-_CA_COMMANDS = {
-    "/usr/local/share/ca-certificates": "update-ca-certificates",
-    "/etc/pki/ca-trust/source/anchors": "update-ca-trust",
-    "/etc/pki/trust/anchors": "update-ca-certificates",
-}
 
 
 @dataclass
@@ -104,7 +100,7 @@ def _own_files(tree: Tree) -> Iterator[File]:
             if path.endswith(".yaml") and login.rpartition("/")[2] in (tree.read(path) or ""):
                 yield File(login, "")
     users = tuple(unit for unit in units if tree.read(environment_path(unit)))
-    for directory, command in _CA_COMMANDS.items():
+    for _, directory, command in CA_STORES:
         for name in tree.names(directory):
             if re.fullmatch(r"outroute-\d+\.crt", name):
                 yield File(f"{directory}/{name}", "", commands=(command,), restarts=users)

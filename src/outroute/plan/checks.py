@@ -10,9 +10,10 @@ from outroute.cluster.judge import Flow
 from outroute.formats.etc_environment import OLD_PAM_LINE_LIMIT, PAM_LINE_LIMIT
 from outroute.formats.prose import counted
 from outroute.plan.auto_entries import resolve_entries, settling_field
-from outroute.plan.grants import VARIABLE_LIMIT, Grant
+from outroute.plan.grants import Grant
 from outroute.plan.pod_relays import uses_host_network
 from outroute.plan.scopes import ResolvedScope
+from outroute.routing.variables import VARIABLE_LIMIT
 
 _CANNOT_HOLD_A_LOGIN = {
     "shell": "/etc/environment is readable by everyone",

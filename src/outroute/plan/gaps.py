@@ -93,7 +93,7 @@ def _proxy_findings(grant: Grant) -> Iterator[Finding]:
     client, proxies = grant.client, grant.proxies
     members = client.members or (client,)
     severity: Severity = "info" if client.members else "warning"
-    if any(proxy and proxy.server.scheme == "https" for proxy in (proxies.http, proxies.https)):
+    if proxies.has_tls:
         if deaf := [member.id for member in members if not member.speaks_tls_to_proxy]:
             message = f"The proxy's URL starts with https://, and {_names(deaf)} cannot speak TLS to a proxy."
             fix = f"Set `relay: true` on scope `{grant.scope.name}`, or use the proxy's http:// port."

@@ -17,9 +17,8 @@ from outroute.routing.destination import Destination
 from outroute.routing.entries import parse_entry
 from outroute.routing.proxies import Login, Proxies, Proxy
 from outroute.routing.spelling import Gap, Spelling, spell
+from outroute.routing.variables import VARIABLE_LIMIT
 
-# Linux starts no program with a longer NAME=value (MAX_ARG_STRLEN, with its closing NUL).
-VARIABLE_LIMIT = 131072
 # The rest is for the variable's name, and for what stands beside the list in it, such as Java's other options.
 _ROOM_IN_A_VARIABLE = VARIABLE_LIMIT - 4096
 _AROUND_A_LINE = len('NO_PROXY=""\n')

@@ -41,6 +41,10 @@ class Plan:
         errors = [f for f in self.findings if f.severity == "error" and f.component in self.grants]
         return errors + waiting_findings(self.flows, written, bound_later)
 
+    def waiting(self, bound_later: Collection[str] = ()) -> list[Pending]:
+        """The pending entries that nothing fills in. A target itself resolves the words in `bound_later`."""
+        return [item for item in self.pending if not item.is_bound_later and item.word not in bound_later]
+
     def other_than(self, grants: Iterable[Grant]) -> list[str]:
         """The scoped components that are not among these."""
         names = {grant.component for grant in grants}

@@ -36,10 +36,6 @@ class ResolvedScope:
     def name(self) -> str:
         return self.stated.name
 
-    @property
-    def has_tls_proxy(self) -> bool:
-        return any(proxy and proxy.server.scheme == "https" for proxy in (self.proxies.http, self.proxies.https))
-
     @cached_property
     def router(self) -> Router:
         """What the scope means."""

@@ -8,7 +8,7 @@ from outroute.cluster.judge import Flow
 from outroute.plan.model import Plan
 from outroute.probe.attempts import is_metadata
 from outroute.redaction import printable
-from outroute.routing.destination import parse_address
+from outroute.routing.destination import bracketed, parse_address
 from outroute.routing.entries import Kind, parse_entry
 
 # Where well-known hosts send their clients for tokens and for the files themselves.
@@ -79,7 +79,7 @@ def as_text(admissions: list[Admission]) -> str:
     rows = []
     for admission in admissions:
         host = admission.host
-        shown = f"*{host}" if host.startswith(".") else f"[{host}]" if ":" in host else host
+        shown = f"*{host}" if host.startswith(".") else bracketed(host)
         reason = "; ".join(list(admission.reasons)[:3])
         rows += [(f"{shown}:{port}", reason) for port in sorted(admission.ports)]
     width = max((len(name) for name, _ in rows), default=0)

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from ipaddress import IPv6Address
 
 from outroute.cluster.calls.call import Side
 from outroute.cluster.judge import Flow
-from outroute.routing.destination import Destination, parse_address
+from outroute.routing.destination import Destination, parse_address, unmapped
 from outroute.routing.proxies import Login, Proxy
 
 # Besides the link-local ranges: AWS over IPv6, Azure, Alibaba and Google.
@@ -46,8 +45,7 @@ class Selection:
 
 def is_metadata(host: str) -> bool:
     address = parse_address(host.partition("%")[0])
-    if isinstance(address, IPv6Address):
-        address = address.ipv4_mapped or address
+    address = address and unmapped(address)
     return bool(address and address.is_link_local) or str(address or host.rstrip(".")) in _METADATA_HOSTS
 
 

@@ -1,17 +1,15 @@
 """One attempt, step by step, so that a failure is put down to the step at which it happened."""
 
 import asyncio
-import base64
-import concurrent.futures
 import contextlib
 import os
 import re
 import socket
 import ssl
-import threading
 from dataclasses import dataclass
 
 from outroute import __version__
+from outroute.background import in_background
 from outroute.probe.attempts import Attempt, is_metadata
 from outroute.probe.issuer import issuer_of
 from outroute.probe.verdicts import ADMIT, ASK_PROXY, CHECK_PROXY, TRUST, USE_PROXY, Result, Verdict
@@ -108,7 +106,7 @@ class _Dialler:
         if self._attempt.is_inside and not is_proxy:
             cure = "Check that it is up, and that this machine has a route to it."
         try:
-            addresses = await asyncio.wait_for(_resolve(server), self._settings.timeout)
+            addresses = await asyncio.wait_for(in_background(lambda: _look_up(server)), self._settings.timeout)
         except (OSError, UnicodeError) as error:
             detail = f"This machine cannot resolve {'the proxy ' * is_proxy}{server.host}: {_words(error)}."
             cure = "Check the proxy's name, and this machine's DNS." if is_proxy else f"Check the name. {cure}"
@@ -168,9 +166,9 @@ class _Dialler:
 
     async def _ask_proxy(self, proxy: Destination, line: str) -> _Answer:
         login = self._attempt.way.login
-        token = login and base64.b64encode(f"{login.user}:{login.password}".encode(errors="replace")).decode()
+        header = f"Proxy-Authorization: Basic {login.basic_token}\r\n" if login else ""
         try:
-            answer = await self._ask(line, f"Proxy-Authorization: Basic {token}\r\n" if token else "")
+            answer = await self._ask(line, header)
         except TimeoutError:
             detail = f"The proxy {proxy} took the request for {self._target}, and gave no answer in time."
             raise _Ended(Result(Verdict.TIMEOUT, detail, ASK_PROXY.format(host=self._target.host))) from None
@@ -242,20 +240,8 @@ class _Dialler:
         return Result(Verdict.PASSWORD_REFUSED, detail, cure, is_about_proxy=True)
 
 
-def _resolve(server: Destination) -> asyncio.Future[list[str]]:
-    """In a thread that cannot hold up the exit, since a look-up cannot be cancelled."""
-    future: concurrent.futures.Future[list[str]] = concurrent.futures.Future()
-
-    def look_up() -> None:
-        try:
-            found = socket.getaddrinfo(server.host, server.port, type=socket.SOCK_STREAM)
-            future.set_result([str(address[0]) for *_, address in found])
-        except (OSError, UnicodeError) as error:
-            future.set_exception(error)
-
-    future.set_running_or_notify_cancel()
-    threading.Thread(target=look_up, daemon=True).start()
-    return asyncio.wrap_future(future)
+def _look_up(server: Destination) -> list[str]:
+    return [str(address[0]) for *_, address in socket.getaddrinfo(server.host, server.port, type=socket.SOCK_STREAM)]
 
 
 def _words(error: Exception) -> str:

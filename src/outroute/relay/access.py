@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from ipaddress import IPv6Address, ip_address, ip_network
+from ipaddress import ip_address, ip_network
 
 from outroute.errors import InputError
 from outroute.relay.failures import Failure
-from outroute.routing.destination import Address, Destination, Network, parse_address
+from outroute.routing.destination import Address, Destination, Network, parse_address, unmapped
 
 # AWS's metadata service over IPv6 is the one that is not link-local.
 _OWN_TO_A_MACHINE = tuple(map(ip_network, ("0.0.0.0/8", "fd00:ec2::/32")))
@@ -15,8 +15,7 @@ _OWN_TO_A_MACHINE = tuple(map(ip_network, ("0.0.0.0/8", "fd00:ec2::/32")))
 def plain_address(text: str) -> Address:
     """A socket's address, without a zone or an IPv6 wrapping."""
     host = text.partition("%")[0]
-    address = parse_address(host) or ip_address(host)
-    return (address.ipv4_mapped or address) if isinstance(address, IPv6Address) else address
+    return unmapped(parse_address(host) or ip_address(host))
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ class Loader:
         return policy_file.read_login(credentials, inventory.manifests)
 
     def _tls(self, policy_file: PolicyFile, scope: ResolvedScope, inventory: Inventory) -> ssl.SSLContext | None:
-        if not scope.has_tls_proxy:
+        if not scope.proxies.has_tls:
             return None
         trusted = policy_file.policy.spec.trusted_ca
         if trusted and trusted.file:

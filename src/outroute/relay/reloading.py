@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
+from outroute.background import in_background
 from outroute.errors import InputError
-from outroute.relay.background import in_background
 from outroute.relay.loading import Loaded, Loader
 from outroute.relay.state import Relay
 

@@ -5,7 +5,7 @@ import socket
 import time
 from functools import partial
 
-from outroute.relay.background import in_background
+from outroute.background import in_background
 from outroute.relay.failures import overloaded
 
 # The system's resolver tells no time to live, so an answer is kept just long enough to serve a burst.

@@ -1,7 +1,6 @@
 """From a request's target to its route, by one version of the policy. No I/O."""
 
 import re
-from base64 import b64encode
 from dataclasses import dataclass, field
 from functools import cached_property
 from ssl import SSLContext
@@ -41,8 +40,7 @@ class Route:
 class Rules:
     def __init__(self, router: Router, login: Login | None = None, tls: SSLContext | None = None) -> None:
         self.router, self._tls = router, tls
-        token = b64encode(f"{login.user}:{login.password}".encode(errors="surrogateescape")) if login else b""
-        self._login_header = token and b"Proxy-Authorization: Basic %s\r\n" % token
+        self._login_header = f"Proxy-Authorization: Basic {login.basic_token}\r\n".encode() if login else b""
         self._routes: dict[tuple[str, bytes], Route] = {}
 
     def routes_like(self, other: "Rules") -> bool:

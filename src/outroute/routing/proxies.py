@@ -1,6 +1,7 @@
 """Proxy addresses and logins as a policy states them."""
 
 import re
+from base64 import b64encode
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
@@ -11,6 +12,11 @@ from outroute.routing.destination import Destination, bracketed
 class Login:
     user: str
     password: str = field(repr=False)
+
+    @property
+    def basic_token(self) -> str:
+        """What follows `Basic` in a Proxy-Authorization header."""
+        return b64encode(f"{self.user}:{self.password}".encode(errors="replace")).decode()
 
     @property
     def userinfo(self) -> str:
@@ -59,6 +65,10 @@ class Proxies:
 
     def for_scheme(self, scheme: str) -> Proxy | None:
         return self.https if scheme == "https" else self.http
+
+    @property
+    def has_tls(self) -> bool:
+        return any(proxy and proxy.server.scheme == "https" for proxy in (self.http, self.https))
 
     def __bool__(self) -> bool:
         return bool(self.http or self.https)

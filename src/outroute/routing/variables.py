@@ -10,6 +10,12 @@ COMMON_VARIABLES = tuple(
 )
 
 
+# The variable behind each field, in the objects that have these three.
+PROXY_FIELDS = {"httpProxy": "HTTP_PROXY", "httpsProxy": "HTTPS_PROXY", "noProxy": "NO_PROXY"}
+# Linux starts no program with a longer NAME=value (MAX_ARG_STRLEN, with its closing NUL).
+VARIABLE_LIMIT = 131072
+
+
 def is_proxy_variable(name: str) -> bool:
     """kubeadm's own test for what it copies into the control plane."""
     return name.lower().endswith("_proxy")

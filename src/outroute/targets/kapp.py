@@ -14,6 +14,7 @@ from outroute.formats.untyped import mapping_at, text_at
 from outroute.location import Location
 from outroute.plan.grants import Grant
 from outroute.plan.planner import Planner
+from outroute.routing.variables import PROXY_FIELDS
 from outroute.targets.editing import Edit, Object
 from outroute.targets.output import Materials
 from outroute.targets.pods.named_lists import with_value
@@ -105,9 +106,7 @@ def _findings(
             "State `spec.cluster.serviceCIDRs` in the policy, or give a later release's Deployment with -f.",
             location=grant.scope.location,
         )
-    foreign = [
-        key for key in effective.VARIABLES if config and config.entries().get(key) and key not in _owned_keys(config)
-    ]
+    foreign = [key for key in PROXY_FIELDS if config and config.entries().get(key) and key not in _owned_keys(config)]
     if config and foreign:
         message = f"Its configuration had its own {', '.join(foreign)}, which the policy's settings replace."
         yield Finding("own-settings-replaced", "info", COMPONENT, message, location=config.location)
@@ -135,7 +134,7 @@ def _changed(config: Manifest, env: dict[str, str], certificates: Sequence[str])
 
 def _configured(config: Manifest, env: dict[str, str], certificates: Sequence[str]) -> Object:
     old = config.entries()
-    new = {key: env.get(variable, "") for key, variable in effective.VARIABLES.items()}
+    new = {key: env.get(variable, "") for key, variable in PROXY_FIELDS.items()}
     own_certificates = _CA_BLOCK.sub("", old.get(_CA_KEY, ""))
     missing = "".join(certificate for certificate in certificates if certificate not in own_certificates)
     block = missing and _CA_START + missing + _CA_END
@@ -144,7 +143,7 @@ def _configured(config: Manifest, env: dict[str, str], certificates: Sequence[st
     for key, value in new.items():
         if value != old.get(key, ""):
             data = _with_entry(data, key, value)
-    owned = [key for key in effective.VARIABLES if new[key]] + [_CA_KEY] * bool(block)
+    owned = [key for key in PROXY_FIELDS if new[key]] + [_CA_KEY] * bool(block)
     annotations = with_value(mapping_at(data, "metadata", "annotations"), OWNED_ANNOTATION, ",".join(owned))
     if annotations == mapping_at(data, "metadata", "annotations"):
         return data

@@ -8,10 +8,10 @@ from outroute.audit.rules.rule import Cause, Rule
 from outroute.audit.scene import Scene
 from outroute.cluster.findings import Severity
 from outroute.formats.etc_environment import OLD_PAM_LINE_LIMIT, PAM_LINE_LIMIT
+from outroute.routing.variables import VARIABLE_LIMIT
 
-_VARIABLE_LIMIT = 32 * 4096  # MAX_ARG_STRLEN
 _LIMITS: tuple[tuple[int, str, Severity, str], ...] = (
-    (_VARIABLE_LIMIT, "", "error", "Linux starts no program with it"),
+    (VARIABLE_LIMIT, "", "error", "Linux starts no program with it"),
     (PAM_LINE_LIMIT, "shell", "warning", "Linux-PAM before 1.6 cannot read that line"),
     (OLD_PAM_LINE_LIMIT, "shell", "info", "Linux-PAM before 1.4 cannot read that line"),
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from outroute.cluster.calls.call import Call, Side, call_anywhere, call_to
+from outroute.cluster.calls.call import Call, Side, auto_word_for, call_anywhere, call_to
 from outroute.cluster.facts import Facts
 from outroute.routing.destination import Destination
 
@@ -19,7 +19,7 @@ def runtime_calls(runtime: str, facts: Facts) -> Iterator[Call]:
     if not facts.registries:
         yield replace(outside_example("registry.k8s.io", IMAGE_PULLS), symptom=symptom)
     for server, origin in facts.api_servers[runtime].items() if runtime in facts.api_servers else ():
-        needs = call_anywhere(server, "", facts).needs or "kubernetesAPI"
+        needs = auto_word_for(server, facts) or "kubernetesAPI"
         yield call_to(server, CNI_CALLS, Side.CLUSTER, needs, origin, CNI_FAILS)
 
 

@@ -10,12 +10,12 @@ from outroute.cluster.manifest import Manifest
 from outroute.cluster.process import Process
 from outroute.cluster.workloads import Workload
 from outroute.formats.untyped import text_at
+from outroute.routing.variables import PROXY_FIELDS
 
 CONFIG_NAME = "kapp-controller-config"
 FETCHER = "kapp-controller-sidecarexec"
 TOKEN = "KAPPCTRL_KUBERNETES_SERVICE_HOST"
 TOKEN_SINCE = (0, 30)
-VARIABLES = {"httpProxy": "HTTP_PROXY", "httpsProxy": "HTTPS_PROXY", "noProxy": "NO_PROXY"}
 
 
 def kapp_config(namespace: str, store: Store) -> Manifest | None:
@@ -43,7 +43,7 @@ def fetches_in_sidecar(workload: Workload) -> bool:
 def with_kapp_config(process: Process, config: Manifest) -> Process:
     version = kapp_version(process.workload) if process.workload else None
     settings, entries = dict(process.settings), config.entries()
-    for key, variable in VARIABLES.items():
+    for key, variable in PROXY_FIELDS.items():
         text = entries.get(key, "")
         setting = replace(stored_setting(config, key, text), written_name=key)
         if TOKEN in text and (version is None or version >= TOKEN_SINCE):

@@ -15,6 +15,7 @@ from outroute.cluster.discovery.kops import (
     file_assets,
     generated_addons,
 )
+from outroute.cluster.discovery.kubeadm import SECTIONS
 from outroute.cluster.effective.containers import Store, container_settings
 from outroute.cluster.effective.first_boot import Machine
 from outroute.cluster.facts import Facts
@@ -24,14 +25,10 @@ from outroute.cluster.workloads import Container
 from outroute.formats.command_line import comma_list
 from outroute.formats.untyped import dig, list_at, mapping_at, text_at, texts_at
 from outroute.location import Location
+from outroute.policy.vocabulary import CONTROL_PLANE
+from outroute.routing.variables import PROXY_FIELDS
 
 _CONTAINERD_UNIT = "/usr/lib/systemd/system/containerd.service"
-_SECTIONS = {
-    "kube-apiserver": "apiServer",
-    "kube-controller-manager": "controllerManager",
-    "kube-scheduler": "scheduler",
-}
-_FIELDS = {"httpProxy": "HTTP_PROXY", "httpsProxy": "HTTPS_PROXY", "noProxy": "NO_PROXY"}
 
 
 def described_processes(manifests: Sequence[Manifest], store: Store, facts: Facts) -> Iterator[Process]:
@@ -53,8 +50,9 @@ def _extra_variables(section: Any, key: str, origin: Location) -> dict[str, Sett
 
 
 def _control_plane(machine: Machine, config: Any, origin: Location, leaked: dict[str, Setting]) -> Iterator[Process]:
-    for component, section in _SECTIONS.items():
-        settings = leaked | _extra_variables(dig(config, section), "extraEnvs", origin.at(section))
+    for component in CONTROL_PLANE:
+        section = SECTIONS[component]
+        settings = leaked | _extra_variables(dig(config, *section), "extraEnvs", origin.at(*section))
         if settings := _patched(machine, component, settings):
             tree = machine.tree() if machine.files else None
             yield replace(machine.program(component, settings), tree=tree)
@@ -111,7 +109,7 @@ def _cluster_api(manifest: Manifest, store: Store, facts: Facts) -> Iterator[Pro
 def _three_fields(section: Any, origin: Location, inherited_from: str = "") -> dict[str, Setting]:
     return {
         name: Setting(value, origin.at(key), inherited_from, "field", written_name=key)
-        for key, variable in _FIELDS.items()
+        for key, variable in PROXY_FIELDS.items()
         if (value := text_at(section, key))
         for name in (variable, variable.lower())
     }

@@ -16,8 +16,9 @@ from outroute.cluster.process import Process
 from outroute.routing.variables import is_proxy_variable
 
 
-def running_processes(inventory: Inventory, store: Store, facts: Facts) -> list[Process]:
+def running_processes(inventory: Inventory, facts: Facts) -> list[Process]:
     """A program that was seen itself is not also taken from the object that describes it."""
+    store = inventory.store
     seen = {process.component for process in inventory.processes}
     seen |= {workload.component.name for workload in inventory.workloads if workload.component}
     described = [p for p in described_processes(inventory.manifests, store, facts) if _adds_to(p, seen)]

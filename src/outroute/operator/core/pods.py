@@ -8,7 +8,7 @@ from outroute.cluster.judge import Flow
 from outroute.cluster.misroutes import misroute_findings
 from outroute.cluster.workloads import CLIENT_ANNOTATION, Workload
 from outroute.errors import InputError
-from outroute.formats.untyped import dig, list_at, text_at
+from outroute.formats.untyped import text_at
 from outroute.operator.core.resources import Key, Object
 from outroute.operator.core.settings import Settings
 from outroute.operator.core.slimming import PodShape
@@ -18,7 +18,7 @@ from outroute.plan.flows import grant_flows
 from outroute.plan.model import waiting_findings
 from outroute.plan.planner import Planner
 from outroute.plan.scopes import ResolvedScope
-from outroute.targets.pods import PodOptions, is_stale, mutate_pod, support_references
+from outroute.targets.pods import PodOptions, mutate_pod, support_references
 from outroute.targets.pods.record import record_of
 from outroute.targets.pods.support import secret_name
 
@@ -113,25 +113,24 @@ def survey(pods: Iterable[PodShape], standing: Standing, settings: Settings) -> 
 
 def _inspect(workload: Workload, standing: Standing, settings: Settings) -> Running | None:
     verdict = judge_pod(workload, standing, settings)
-    version = standing.governing
-    if verdict == Verdict() or not (version and version.plan):
+    if verdict == Verdict():
         return None
     namespace = workload.manifest.namespace
     references = frozenset(Key(kind, namespace, name) for kind, name in support_references(workload))
     running = Running(_owner(workload), replace(verdict, changed=None), references)
-    options = _options(workload, verdict.scope, standing, settings)
-    if not (verdict.changed and is_stale(workload, version.plan.planner, version.supplies.materials, options)):
+    if not verdict.changed:
         return running
+    # Other webhooks add containers and variables after ours, so only the records can be compared.
     had = record_of(workload)
     wanted = record_of(replace(workload, manifest=replace(workload.manifest, data=verdict.changed)))
+    if (had and had.digest) == (wanted and wanted.digest):
+        return running
     reason = "SettingsChanged" if had and wanted else "NoLongerInScope" if had else "SettingsMissing"
     return replace(running, stale_reason=reason, wanted_digest=wanted.digest if wanted else "")
 
 
 def _owner(workload: Workload) -> Key:
-    references = list_at(workload.manifest.data, "metadata", "ownerReferences")
-    owner = next((reference for reference in references if dig(reference, "controller")), None)
-    kind, name = text_at(owner, "kind"), text_at(owner, "name")
+    kind, name = text_at(workload.controller, "kind"), text_at(workload.controller, "name")
     suffix = f"-{workload.labels.get('pod-template-hash')}"
     if kind == "ReplicaSet" and name.endswith(suffix):
         kind, name = "Deployment", name.removesuffix(suffix)

@@ -13,7 +13,7 @@ from weakref import WeakValueDictionary
 from outroute.cluster.cloud.search import CONFIG_NAMES
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.workloads import Workload, workload_of
-from outroute.formats.untyped import dig, list_at, mapping_at, text_at
+from outroute.formats.untyped import dig, list_at, mapping_at, text_at, without
 from outroute.location import Location
 from outroute.operator.core.resources import CONFIG_MAP, NAMESPACE, NODE, POD, SECRET, Key, Object, Query
 from outroute.operator.core.settings import NAME, TLS_SECRET
@@ -57,7 +57,7 @@ def slim(query: Query, data: Object) -> Any:
         return _whole(data) if query.name or query.labels or _holds_something_read(data) else None
     if resource.kind.endswith("WebhookConfiguration") and Key.of(data).name != NAME:
         hooks = [
-            hook | {"clientConfig": _without(hook["clientConfig"], "caBundle")} for hook in list_at(data, "webhooks")
+            hook | {"clientConfig": without(hook["clientConfig"], "caBundle")} for hook in list_at(data, "webhooks")
         ]
         return _identity(data) | {"webhooks": [_only(hook, "name", "clientConfig") for hook in hooks]}
     if resource.kind == "APIService":
@@ -71,10 +71,6 @@ def _only(data: Any, *keys: str) -> Object:
     return {key: data[key] for key in keys if key in mapping_at(data)}
 
 
-def _without(data: Object, key: str) -> Object:
-    return {name: value for name, value in data.items() if name != key}
-
-
 def _identity(data: Object, *more: str) -> Object:
     return _only(data, "apiVersion", "kind") | {"metadata": _only(data["metadata"], "namespace", "name", *more)}
 
@@ -82,7 +78,7 @@ def _identity(data: Object, *more: str) -> Object:
 def _whole(data: Object) -> Object:
     # Every namespace has a copy of the same CA bundle.
     shared = {"data": {key: sys.intern(text) for key, text in data["data"].items()}} if data.get("data") else {}
-    return data | shared | {"metadata": _without(data["metadata"], "managedFields")}
+    return data | shared | {"metadata": without(data["metadata"], "managedFields")}
 
 
 def _holds_something_read(data: Object) -> bool:

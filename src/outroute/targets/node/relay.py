@@ -84,7 +84,7 @@ def _path(scope: ResolvedScope, suffix: str) -> str:
 
 def _configuration(scope: ResolvedScope, materials: Materials) -> Iterator[File]:
     """A running relay follows these files, so a change to them restarts nothing."""
-    certificates = materials.read_certificates() if scope.has_tls_proxy else ()
+    certificates = materials.read_certificates() if scope.proxies.has_tls else ()
     if certificates:
         yield File(_path(scope, "crt"), HEADER + "".join(certificates))
     if scope.credentials:

@@ -1,6 +1,6 @@
 """The one mutation of pods. `inject` and the webhook both run it."""
 
-from outroute.targets.pods.mutation import is_stale, mutate_pod
+from outroute.targets.pods.mutation import mutate_pod
 from outroute.targets.pods.options import PodOptions
 from outroute.targets.pods.record import RECORD_ANNOTATION
 from outroute.targets.pods.support import is_support_object, support_objects, support_references
@@ -8,7 +8,6 @@ from outroute.targets.pods.support import is_support_object, support_objects, su
 __all__ = [
     "RECORD_ANNOTATION",
     "PodOptions",
-    "is_stale",
     "is_support_object",
     "mutate_pod",
     "support_objects",

@@ -2,14 +2,11 @@
 
 import json
 import re
-from dataclasses import replace
 from functools import partial
 from hashlib import sha256
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from outroute.cluster.calls.call import SERVICE_HOST
-from outroute.cluster.effective.containers import Store
 from outroute.cluster.workloads import Workload
 from outroute.errors import InputError
 from outroute.formats.untyped import list_at, mapping_at, text_at
@@ -42,7 +39,6 @@ _OWN_VOLUMES = (CA_CONFIG_MAP, POLICY_VOLUME, LOGIN_VOLUME)
 _GROUPS = ("initContainers", "containers")
 # Whether a list ends in this depends on the pod's other variables, which the operator forgets of running pods.
 _LATE_API = re.compile(f"[,|]{re.escape(SERVICE_HOST)}")
-_stores: WeakKeyDictionary[Planner, Store] = WeakKeyDictionary()
 
 
 def mutate_pod(workload: Workload, planner: Planner, materials: Materials, options: PodOptions) -> Edit:
@@ -65,16 +61,6 @@ def mutate_pod(workload: Workload, planner: Planner, materials: Materials, optio
     if template != workload.template:
         edit.changed = _with_template(workload.manifest.data, workload.template_path, template)
     return edit
-
-
-def is_stale(workload: Workload, planner: Planner, materials: Materials, options: PodOptions) -> bool:
-    """Whether a pod that exists would start with other settings if it were made now."""
-    changed = mutate_pod(workload, planner, materials, options).changed
-    if changed is None:
-        return False
-    # Other webhooks add containers and variables after ours, so only the records can be compared.
-    old, new = record_of(workload), record_of(replace(workload, manifest=replace(workload.manifest, data=changed)))
-    return (old and old.digest) != (new and new.digest)
 
 
 class _Mutation:
@@ -123,7 +109,7 @@ class _Mutation:
 
     def _set_variables(self) -> None:
         claims = self.earlier.claims if self.earlier else {}
-        merge = partial(with_variables, namespace=self.workload.manifest.namespace, store=_store_of(self.planner))
+        merge = partial(with_variables, namespace=self.workload.manifest.namespace, store=self.planner.inventory.store)
         for container in self.workload.containers:
             if container.name != SIDECAR:
                 earlier = claims.get(container.name, Claim())
@@ -176,13 +162,6 @@ def _rebuilt_spec(
 
 def _with_template(data: Object, path: KeyPath, template: Object) -> Object:
     return data | {str(path[0]): _with_template(data[str(path[0])], path[1:], template)} if path else template
-
-
-def _store_of(planner: Planner) -> Store:
-    if planner not in _stores:
-        holders = (m for m in planner.inventory.manifests if m.kind in ("ConfigMap", "Secret"))
-        _stores[planner] = {(m.kind, m.namespace, m.name): m for m in holders}
-    return _stores[planner]
 
 
 def _check_shape(workload: Workload) -> None:

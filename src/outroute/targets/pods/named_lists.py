@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from outroute.formats.untyped import text_at
+from outroute.formats.untyped import text_at, without
 from outroute.targets.editing import Object
 
 
@@ -25,7 +25,7 @@ def with_items(holder: Object, key: str, wanted: Sequence[Object], owned: Collec
 
 def with_value(holder: Object, key: str, value: Any) -> Object:
     """A copy with this value, or without the key if the value is empty."""
-    return holder | {key: value} if value else {name: kept for name, kept in holder.items() if name != key}
+    return holder | {key: value} if value else without(holder, key)
 
 
 def settled(old: Any, new: Object) -> Any:

@@ -74,7 +74,7 @@ def _limits(grant: Grant, excludes: str) -> Iterator[Finding]:
         unset = "httpsProxy" if proxies.http else "httpProxy"
         message = f"kops has one proxy for http and https, so it sets the one that the policy leaves out ({unset})."
         yield limit(grant, message, f"Set `{unset}` to the same proxy to accept that.", is_error=False)
-    if any(proxy and proxy.server.scheme != "http" for proxy in (proxies.http, proxies.https)):
+    if proxies.has_tls:
         yield limit(grant, "kops speaks only plain HTTP to a proxy.", "Name an http:// port of the proxy.")
     if len(excludes) > _EXCLUDES_LIMIT:
         message = f"`excludes` takes {len(excludes):,} bytes, and kops writes it four times into 16 KB of user data."
