@@ -69,7 +69,7 @@ def api(control_plane):
         # The API server asks this of any group under k8s.io, and kops does not ship it.
         crd["metadata"]["annotations"] = {"api-approved.kubernetes.io": "unapproved"}
         control_plane.kubectl("create", "-f", "-", input=yaml.dump(crd, Dumper=yaml.CSafeDumper))
-    control_plane.kubectl("wait", "--for=condition=Established", "crd", "--all", "--timeout=120s")
+    control_plane.wait_for_crds()
     return control_plane
 
 

@@ -2,7 +2,7 @@
 
 import yaml
 
-from tests.lab.node import ADDRESS
+from tests.lab.node import ADDRESS, wait_for
 from tests.lab.programs import need
 
 MANIFESTS = "/etc/kubernetes/manifests"
@@ -74,6 +74,11 @@ class ControlPlane:
 
     def apply(self, *objects):
         return self.kubectl("apply", "-f", "-", input=yaml.safe_dump_all(objects))
+
+    def wait_for_crds(self):
+        """`kubectl wait` gives up on a definition so new that it has no conditions, so it is asked again."""
+        command = ("wait", "--for=condition=Established", "crd", "--all")
+        wait_for(lambda: self.kubectl(*command, check=False).returncode == 0, "the CRDs to be established")
 
     def forward(self, address, port, to):
         """Stand in for kube-proxy: calls to this Service address reach `to`, an address:port."""

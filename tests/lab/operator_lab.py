@@ -95,7 +95,7 @@ class Admin:
 
     def install_crd(self, text):
         self.plane.kubectl("apply", "-f", "-", input=text)
-        self.plane.kubectl("wait", "--for=condition=Established", "--timeout=60s", "-f", "-", input=text)
+        self.plane.wait_for_crds()
 
     def helm(self, *arguments, **options):
         return self.node.run(need("helm", "helm4"), "--kubeconfig", KUBECONFIG, *arguments, **options)

@@ -149,7 +149,7 @@ def test_a_kind_that_its_groups_preferred_version_lacks_is_listed_too(lab):
     lab.control_plane.apply(
         definition("GitRepository", "gitrepositories", "v1"), definition("OCIRepository", "ocirepositories", "v1beta2")
     )
-    lab.control_plane.kubectl("wait", "--for=condition=Established", "--all", "customresourcedefinitions")
+    lab.control_plane.wait_for_crds()
     proxied = [{"name": "HTTPS_PROXY", "value": PROXY}]
     lab.control_plane.apply(
         thing("GitRepository", "code", api_version=f"{flux}/v1", spec={"url": "https://10.30.0.5/code.git"}),
@@ -235,7 +235,7 @@ def test_it_reads_the_objects_that_tell_an_add_on_what_to_call(lab):
     spec["versions"] = [{"name": "v1", "served": True, "storage": True, "schema": schema}]
     name = "backupstoragelocations.velero.io"
     lab.control_plane.apply(thing("CustomResourceDefinition", name, None, "apiextensions.k8s.io/v1", spec=spec))
-    lab.control_plane.kubectl("wait", "--for=condition=Established", f"crd/{name}")
+    lab.control_plane.wait_for_crds()
     config = {"config": {"s3Url": "https://10.30.0.9:9000"}}
     lab.control_plane.apply(
         thing("BackupStorageLocation", "default", api_version="velero.io/v1", spec=config),
