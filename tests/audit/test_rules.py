@@ -1,10 +1,11 @@
 import json
 import re
+from outroute.analysis.rules import RULES
 from importlib import import_module
 
 import pytest
 
-from outroute.audit.rules import RULES
+from outroute.analysis.rules import RULES
 from tests.audit.clusters import audit
 from tests.audit.faults import FAULTS, SECRET
 from tests.support import REPOSITORY, findings
@@ -34,7 +35,7 @@ def test_a_fault_is_found_and_its_mended_twin_is_not(work, fault):
 
 @pytest.mark.parametrize("slug", RULES)
 def test_a_rule_has_a_module_advice_docs_and_a_fixture(slug):
-    rule = import_module(f"outroute.audit.rules.{slug.replace('-', '_')}").RULE
+    rule = import_module(f"outroute.analysis.rules.{slug.replace('-', '_')}").RULE
     assert rule is RULES[slug]
     assert rule.summary.endswith(".")
     assert rule.advice.endswith(".")

@@ -2,10 +2,7 @@
 
 import pytest
 
-from outroute.cluster.calls import component_calls
-from outroute.cluster.components import COMPONENTS
 from outroute.cluster.facts import Facts
-from outroute.policy.vocabulary import COMPONENT_NAMES
 from tests.lab.systemd import service
 
 KUBEADM = {

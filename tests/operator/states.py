@@ -4,12 +4,12 @@ import base64
 from datetime import UTC, datetime
 
 from outroute.operator.core.observed import Observed
+from outroute.operator.core.policies import Policies, evaluate_policies
 from outroute.operator.core.queries import wanted_queries
 from outroute.operator.core.reconcile import reconcile
 from outroute.operator.core.resources import Key
 from outroute.operator.core.settings import Settings
 from outroute.operator.core.slimming import slim
-from outroute.operator.core.standing import Standing, decide_standing
 from outroute.operator.core.wanted import writes_for
 from tests.support import FACTS, policy_document
 
@@ -21,7 +21,7 @@ class State:
     """A cluster as a dictionary, with the core run over it."""
 
     def __init__(self, *namespaces):
-        self.objects, self.standing, self.blind_spots = {}, Standing(), ()
+        self.objects, self.policies, self.forbidden_reads = {}, Policies(), ()
         self.settings = Settings(relay_image="registry.example/outroute:1")
         for name in ("kube-system", *namespaces):
             self.put("Namespace", name)
@@ -53,8 +53,8 @@ class State:
         observed = Observed()
         for _ in range(2):  # What is watched depends on the policies seen.
             queries = wanted_queries(observed, self.settings)
-            observed = Observed({query: self._answer(query) for query in queries}, self.blind_spots)
-        self.standing = decide_standing(observed, self.settings, self.standing)
+            observed = Observed({query: self._answer(query) for query in queries}, self.forbidden_reads)
+        self.policies = evaluate_policies(observed, self.settings, self.policies)
         return observed
 
     def _answer(self, query):
@@ -72,7 +72,7 @@ class State:
         """Carry out what is wanted, and check that nothing more is wanted then. Returns the policy's status."""
         for _ in range(3):
             observed = self.observe()
-            self.wanted = reconcile(observed, self.standing, self.settings, {}, NOW)
+            self.wanted = reconcile(observed, self.policies, self.settings, {}, NOW)
             writes = list(writes_for(self.wanted, observed))
             for write in writes:
                 self.objects.pop(write.key) if write.verb == "delete" else self._store(write.data)

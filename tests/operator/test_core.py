@@ -23,7 +23,7 @@ def ready(status):
 
 def admit(state, namespace, image="app:1"):
     pod = {"kind": "Pod", "metadata": {"name": "p"}, "spec": {"containers": [{"name": "c", "image": image}]}}
-    return admit_pod({"operation": "CREATE", "namespace": namespace, "object": pod}, state.standing, state.settings)
+    return admit_pod({"operation": "CREATE", "namespace": namespace, "object": pod}, state.policies, state.settings)
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_the_login_follows_the_scope_from_one_namespace_to_another(state):
 
 
 def test_nothing_is_deleted_while_a_part_of_the_cluster_cannot_be_seen(state):
-    state.blind_spots = ("cannot read namespaces: forbidden",)
+    state.forbidden_reads = ("cannot read namespaces: forbidden",)
     state.policy(builds("shop"), credentials=LOGIN)
     assert ready(state.settle())["reason"] == "ReadForbidden"
     assert COPY in state.made()
@@ -62,7 +62,7 @@ def test_a_deleted_login_leaves_its_copies_in_place(state):
 def test_a_replica_that_starts_after_a_bad_change_serves_the_last_good_plan(state):
     state.policy(builds("shop"), credentials=LOGIN, noProxy=["auto:nonsense"])
     state.settle()
-    state.standing = State().standing
+    state.policies = State().policies
     assert ready(state.settle())["reason"] == "InvalidSpec"
     assert [admit(state, namespace).result for namespace in ("ci", "shop")] == ["injected", "skipped"]
 

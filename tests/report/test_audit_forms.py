@@ -9,10 +9,10 @@ from rich.console import Console
 from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
 
-from outroute.audit.model import Audit
+from outroute.analysis.audit import Audit
+from outroute.analysis.findings import Finding
+from outroute.analysis.flows import Expectation, Flow
 from outroute.cluster.calls.call import Call, Side
-from outroute.cluster.findings import Finding
-from outroute.cluster.judge import Expectation, Flow
 from outroute.location import Location
 from outroute.report.audit import print_audit, render_audit
 from outroute.routing.decision import Decision

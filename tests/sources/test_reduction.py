@@ -6,7 +6,7 @@ import json
 import pytest
 
 from benchmarks.generated_cluster import BAD_LIST, GOOD_LIST, write_cluster
-from outroute.audit.run import run_audit
+from outroute.analysis.audit import run_audit
 from outroute.cluster.inventory import take_inventory
 from outroute.cluster.manifest import manifests_in
 from outroute.location import Location

@@ -187,38 +187,38 @@ spec:
                       items:
                         type: string
                         enum:
-                        - containerd
-                        - crio
-                        - docker
-                        - kubelet
-                        - kube-apiserver
-                        - kube-controller-manager
-                        - kube-scheduler
-                        - kube-proxy
-                        - etcd
-                        - coredns
-                        - k3s
-                        - rke2
                         - apt
-                        - dnf
-                        - shell
-                        - systemd
-                        - bootstrap
-                        - kubeadm
-                        - protokube
-                        - dns-controller
-                        - kops-controller
-                        - kapp-controller
-                        - vsphere-ccm
-                        - vsphere-csi
-                        - azure-ccm
-                        - azure-csi
-                        - openstack-ccm
-                        - openstack-csi
                         - aws-ccm
                         - aws-csi
-                        - control-plane
+                        - azure-ccm
+                        - azure-csi
+                        - bootstrap
+                        - containerd
+                        - coredns
+                        - crio
+                        - dnf
+                        - dns-controller
+                        - docker
+                        - etcd
+                        - k3s
+                        - kapp-controller
+                        - kops-controller
+                        - kube-apiserver
+                        - kube-controller-manager
+                        - kube-proxy
+                        - kube-scheduler
+                        - kubeadm
+                        - kubelet
+                        - openstack-ccm
+                        - openstack-csi
+                        - protokube
+                        - rke2
+                        - shell
+                        - systemd
+                        - vsphere-ccm
+                        - vsphere-csi
                         - cloud-provider
+                        - control-plane
                         - kube-dns
                     workloads:
                       type: object
@@ -282,6 +282,13 @@ spec:
                       - python-aiohttp
                       - python-botocore
                       - dnf
+                      - grpc-go
+                      - grpc-go-1.70
+                      - grpc-core
+                      - fluent-bit
+                      - dotnet
+                      - reqwest
+                      - vector
                       - default
                       - curl
                       description: The HTTP client of the scope's pods and shells. Left out, one spelling that suits most.

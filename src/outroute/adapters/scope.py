@@ -8,9 +8,9 @@ from urllib.request import BaseHandler, OpenerDirector
 
 from outroute.adapters.for_urllib import make_opener
 from outroute.adapters.routes import Routes
+from outroute.analysis.auto_entries import settling_field
+from outroute.analysis.scopes import AppliedPolicy
 from outroute.errors import InputError, suggest
-from outroute.plan.auto_entries import settling_field
-from outroute.plan.planner import Planner
 from outroute.routing.decision import Decision
 from outroute.sources.inventory import Sources, read_inventory
 from outroute.sources.policy_file import read_policy
@@ -69,10 +69,10 @@ def load_scope(
     `files` are manifests or kubeadm configuration, as for `-f`: they give the facts behind `auto:` entries.
     Raises ValueError for bad input, and for an `auto:` entry that stays unknown unless `allow_pending`.
     """
-    policy_file = read_policy(os.fspath(policy))
     paths = [files] if isinstance(files, str | os.PathLike) else files
     inventory = read_inventory(Sources(tuple(os.fspath(path) for path in paths)))
-    scopes = {scope.name: scope for scope in Planner(policy_file.policy, inventory, policy_file.location).scopes}
+    policy_file = read_policy(os.fspath(policy), inventory.catalog)
+    scopes = AppliedPolicy(policy_file.policy, inventory, policy_file.location).by_name
     if name is None and len(scopes) == 1:
         (name,) = scopes
     if name is None or name not in scopes:

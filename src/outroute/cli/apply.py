@@ -1,22 +1,23 @@
 """`outroute apply`."""
 
-import contextlib
-from dataclasses import replace
-
 import click
 
+from outroute.analysis.flows import Flow
 from outroute.cli.node_changes import carry_out, node_options, print_outcome, stop_if_obstacles
-from outroute.cli.options import cluster_option, files_option, force_option, policy_argument, say, strict_option
-from outroute.cli.planning import load_plan, materials_for, pending_note, stop_if_refused, strict_complaints
-from outroute.node.as_if import flows_with
-from outroute.node.change import Change, tree_after
+from outroute.cli.options import (
+    cluster_option,
+    files_option,
+    force_option,
+    namespace_option,
+    policy_argument,
+    say,
+    strict_option,
+)
+from outroute.cli.planning import load_plan, materials_for, stop_if_refused, strict_complaints
+from outroute.node.apply import Steps, apply_policy
 from outroute.node.disk import Disk
-from outroute.node.drift import find_changes
-from outroute.node.effects import repointed
 from outroute.node.live import Options
-from outroute.node.operations import Apply
-from outroute.node.state import State
-from outroute.node.wanted import wanted_state
+from outroute.node.wanted import Wanted
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.sources.inventory import Sources
@@ -26,6 +27,7 @@ from outroute.targets.output import Materials
 @click.command("apply")
 @policy_argument
 @files_option("Facts that the node's own files lack")
+@namespace_option
 @cluster_option
 @node_options
 @click.option("--check", is_flag=True, help="Change nothing, and exit with 1 if the node differs from the plan.")
@@ -35,6 +37,7 @@ from outroute.targets.output import Materials
 def command(
     policy_path: str,
     files: tuple[str, ...],
+    namespace: str,
     cluster: str | None,
     disk: Disk,
     options: Options,
@@ -54,39 +57,27 @@ def command(
       sudo outroute apply policy.yaml --dry-run
       sudo outroute apply policy.yaml --restart
     """
-    state, writes = State(disk), not (dry_run or check)
-    with state.locked() if writes else contextlib.nullcontext():
-        sources = Sources(files=files, roots=(str(disk.root),), cluster=cluster)
+    sources = Sources(files, (str(disk.root),), cluster, namespace=namespace)
+    writes = not (dry_run or check)
+
+    def load() -> tuple[Plan, Materials]:
         policy_file, plan = load_plan(policy_path, sources)
-        materials = replace(materials_for(policy_file, plan.planner.inventory), node=disk.tree)
-        wanted = wanted_state(plan, materials)
-        complaints = strict_complaints(plan, sources) if strict else []
-        stop_if_refused(wanted.findings, force=force, complaints=complaints)
+        return plan, materials_for(policy_file, plan.planner.inventory)
 
-        apply = Apply(disk, state, find_changes(wanted, disk, state.history()), options)
-        if apply.is_resumed:
-            say("note: An earlier run was interrupted. Applying finishes its work, and `outroute rollback` undoes it.")
-        if writes:
-            stop_if_obstacles(apply)
-            if disk.is_live and apply.changes and not no_probe:
-                _try_first(apply.changes, wanted.grants, plan, materials)
-            carry_out(apply)
+    def review(plan: Plan, wanted: Wanted) -> None:
+        stop_if_refused(wanted.findings, force=force, complaints=strict_complaints(plan, sources) if strict else [])
 
-    outcome = apply.outcome(is_done=writes)
-    outcome.notes += wanted.notes + ([] if writes else apply.obstacles())
-    if pending := dict.fromkeys(f"auto:{word}" for grant in wanted.grants for word in grant.pending):
-        outcome.notes.append(pending_note(pending))
+    steps = Steps(load, review, stop_if_obstacles, None if no_probe else _try_routes, carry_out)
+    outcome, is_resumed = apply_policy(disk, options, steps, writes=writes)
     print_outcome(outcome, output, is_done=writes, with_diff=dry_run)
-    if check and (outcome.changes or outcome.commands or apply.is_resumed):
+    if check and (outcome.changes or outcome.commands or is_resumed):
         raise click.exceptions.Exit(1)
 
 
-def _try_first(changes: list[Change], grants: list[Grant], plan: Plan, materials: Materials) -> None:
+def _try_routes(plan: Plan, materials: Materials, repointed: list[Grant], today: list[Flow], after: list[Flow]) -> None:
     from outroute.probe.preflight import calls_to_try, preflight_findings
 
-    tree = materials.node
-    today, after = flows_with(tree, plan), flows_with(tree_after(changes, tree), plan)
-    flows = calls_to_try(repointed(grants, changes, tree), today, after)
+    flows = calls_to_try(repointed, today, after)
     if not flows:
         return
     say(f"trying the new routes of {', '.join(dict.fromkeys(flow.component for flow in flows))}")

@@ -2,10 +2,10 @@
 
 import click
 
-from outroute.audit.model import Audit, joined
-from outroute.audit.run import run_audit
+from outroute.analysis.analyze import analyze
+from outroute.analysis.audit import Audit, joined, run_audit
+from outroute.analysis.findings import SEVERITIES
 from outroute.cli.options import output_option, say, source_options, strict_option
-from outroute.cluster.findings import SEVERITIES
 from outroute.formats.prose import counted, some_of
 from outroute.sources.inventory import Sources, read_inventories
 
@@ -35,20 +35,25 @@ def command(
       outroute audit --live
       outroute audit -f manifests/ --root / -o html > audit.html
     """
-    if not (sources.files or sources.roots or sources.live):
+    if not sources.is_given:
         raise click.UsageError("Say what to audit: --live, -f PATH or --root DIR.")
     if policy_path:
         from outroute.cli.planning import load_plan
+        from outroute.plan.drift import drift_findings
 
         plan = load_plan(policy_path, sources)[1]
         inventories = [plan.planner.inventory]
         pending = [item.entry for item in plan.waiting()]
+        analysis = analyze(plan.planner.inventory, plan.planner)
+        audit = run_audit(analysis, ignore, drift_findings(analysis, plan))
     else:
-        plan, inventories, pending = None, read_inventories(sources), []
-    audit = joined([run_audit(inventory, plan, ignore) for inventory in inventories])
+        inventories, pending = read_inventories(sources), []
+        audit = joined([run_audit(analyze(inventory), ignore) for inventory in inventories])
     _print(audit, output)
 
-    complaints = [f"{entry} is pending" for entry in pending] + ["the sources hold nothing"] * inventories[0].is_empty
+    complaints = [f"{entry} is pending" for entry in pending] + (
+        ["the sources hold nothing"] if inventories[0].is_empty else []
+    )
     if unknown := [flow.component for flow in audit.flows if flow.decision.route == "unknown"]:
         complaints.append(f"{counted(len(unknown), 'route')} unknown, of {some_of(list(dict.fromkeys(unknown)))}")
     for complaint in complaints if strict else ():

@@ -11,8 +11,8 @@ from outroute.cli.planning import load_plan, materials_for, stop_if_refused
 from outroute.errors import InputError, suggest
 from outroute.plan.command import command_environment, command_grant, command_refusals
 from outroute.plan.model import Plan
-from outroute.plan.planner import CLOUD_GROUP, Planner
-from outroute.policy.vocabulary import ALIASES, COMPONENT_NAMES, GROUPS
+from outroute.plan.planner import Planner
+from outroute.programs.catalog import CLOUD_GROUP
 from outroute.sources.inventory import Sources, read_inventory
 
 
@@ -42,18 +42,19 @@ def command(policy_path: str, component: str, sources: Sources, force: bool, arg
         grant = command_grant(planner, component, plan.grants)
     settings = {}
     if grant:
-        stop_if_refused(command_refusals(grant, planner.facts), force=force)
+        stop_if_refused(command_refusals(grant, planner), force=force)
         settings = materials_for(policy_file, planner.inventory).env(grant)
     _become(arguments, command_environment(os.environ, settings))
 
 
 def _checked_name(name: str, plan: Plan) -> str:
-    name = ALIASES.get(name, name)
+    catalog = plan.planner.catalog
+    name = catalog.aliases.get(name, name)
     known = dict.fromkeys(
-        (*COMPONENT_NAMES, CLOUD_GROUP, *plan.grants, *(w.name for w in plan.planner.inventory.workloads))
+        (*catalog.components, CLOUD_GROUP, *plan.grants, *(w.name for w in plan.planner.inventory.workloads))
     )
-    if name not in known and name in GROUPS:
-        raise InputError(f"`{name}` is a group; name one of {', '.join(GROUPS[name])}")
+    if name not in known and name in catalog.groups:
+        raise InputError(f"`{name}` is a group; name one of {', '.join(catalog.groups[name])}")
     if name not in known:
         raise InputError(f"unknown component `{name}`: {suggest(name, known)}")
     return name

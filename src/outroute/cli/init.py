@@ -2,9 +2,9 @@
 
 import click
 
-from outroute.audit.draft import draft_policy
-from outroute.audit.scene import Scene
+from outroute.analysis.analyze import analyze
 from outroute.cli.options import say_skipped, source_options
+from outroute.plan.draft import draft_policy
 from outroute.sources.inventory import Sources, read_inventory
 
 
@@ -21,4 +21,4 @@ def command(sources: Sources) -> None:
     """
     inventory = read_inventory(sources)
     say_skipped(inventory)
-    click.echo(draft_policy(Scene(inventory)), nl=False)
+    click.echo(draft_policy(analyze(inventory)), nl=False)

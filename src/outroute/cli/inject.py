@@ -3,7 +3,9 @@
 import os
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import click
@@ -15,6 +17,7 @@ from outroute.formats.yaml_documents import dump_documents
 from outroute.location import Location
 from outroute.plan.build import build_plan
 from outroute.plan.planner import Planner
+from outroute.programs.catalog import Catalog
 from outroute.report.private_file import check_destination, write_file
 from outroute.sources.files import STANDARD_INPUT, display_name, read_text
 from outroute.sources.inventory import Sources, read_inventory
@@ -25,7 +28,6 @@ from outroute.targets.output import HEADER, PRIVATE
 from outroute.targets.pods import PodOptions
 from outroute.targets.provisioners import bound_at_first_boot
 
-_NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?|\$\{\w+\}")
 _IMAGE = re.compile(r"(?:[A-Za-z0-9_./:@\[\]-]|\$\{\w+\}){1,1024}")
 
 
@@ -33,7 +35,6 @@ _IMAGE = re.compile(r"(?:[A-Za-z0-9_./:@\[\]-]|\$\{\w+\}){1,1024}")
 class Choices:
     """The command's options. The kustomize function takes the same ones from annotations."""
 
-    namespace: str = ""
     image: str = ""
     replace: bool = False
     static: bool = False
@@ -43,15 +44,12 @@ class Choices:
     strict: bool = False
 
     def __post_init__(self) -> None:
-        if self.namespace and not _NAMESPACE.fullmatch(self.namespace):
-            raise InputError("the namespace must be lower-case letters, digits and hyphens")
         if self.image and (not _IMAGE.fullmatch(self.image) or "://" in self.image):
             raise InputError("the image must be a reference such as registry.corp.example/outroute:1.0")
 
 
 @click.command("inject")
 @policy_argument
-@click.option("-n", "--namespace", default="", metavar="NAME", help="Where objects that name none will be applied.")
 @click.option("--image", default="", metavar="IMAGE", help="The image of the relay sidecar.")
 @click.option("--replace", is_flag=True, help="Replace a container's own proxy settings, rather than keep them.")
 @click.option("--static", is_flag=True, help="The bare Pods in the input are static pods.")
@@ -78,8 +76,7 @@ def command(policy_path: str, sources: Sources, embed_credentials: bool, **given
     if embed_credentials:
         say("note: Unlike render, inject never embeds the password: it goes to --secrets-out, and is referred to.")
     choices = Choices(**given)
-    policy_file = read_policy(policy_path)
-    run_inject(policy_file, read_standard_input(), sources, choices)
+    run_inject(partial(read_policy, policy_path), read_standard_input(), sources, choices)
 
 
 def read_standard_input() -> str:
@@ -88,19 +85,17 @@ def read_standard_input() -> str:
     return read_text(STANDARD_INPUT)
 
 
-def run_inject(policy_file: PolicyFile, text: str, sources: Sources, choices: Choices) -> None:
-    _check_destinations(policy_file, sources, choices)
-    stream = ManifestStream(text, display_name(STANDARD_INPUT), choices.namespace)
+def run_inject(policy_with: Callable[[Catalog], PolicyFile], text: str, sources: Sources, choices: Choices) -> None:
+    stream = ManifestStream(text, display_name(STANDARD_INPUT), sources.namespace)
     if stream.documents and not stream.manifests and not any(isinstance(d.data, dict) for d in stream.documents):
         raise InputError("holds text, but no Kubernetes object; check what is piped in", stream.documents[0].location)
     sources = replace(sources, files=tuple(path for path in sources.files if path != STANDARD_INPUT))
-    inventory = read_inventory(sources, stream.manifests)
-    say_skipped(inventory)
     if choices.static:
-        pods = {id(manifest) for manifest in stream.manifests if manifest.kind == "Pod"}
-        inventory.workloads = [
-            replace(w, from_manifest_folder=True) if id(w.manifest) in pods else w for w in inventory.workloads
-        ]
+        stream.manifests = [replace(m, is_static_pod=m.kind == "Pod") for m in stream.manifests]
+    inventory = read_inventory(sources, stream.manifests)
+    policy_file = policy_with(inventory.catalog)
+    _check_destinations(policy_file, sources, choices)
+    say_skipped(inventory)
     plan = build_plan(Planner(policy_file.policy, inventory, policy_file.location))
     materials = materials_for(policy_file, inventory)
     options = PodOptions(choices.image, choices.replace)
@@ -111,12 +106,11 @@ def run_inject(policy_file: PolicyFile, text: str, sources: Sources, choices: Ch
         complaints += strict_complaints(plan, sources, bound_at_first_boot(stream.manifests))
         complaints += [] if stream.manifests else ["standard input holds no object"]
         complaints += [f"{f.component} names no namespace" for f in result.findings if f.rule == NAMESPACE_RULE]
-    warnings = plan.warnings(result.findings, result.unreached)
-    stop_if_refused([*result.findings, *warnings], force=choices.force, complaints=complaints)
+    stop_if_refused([*result.findings, *result.warnings], force=choices.force, complaints=complaints)
     edited, rewritten = stream.edited(result.changes, result.added)
     notes = [*result.notes, *_write_files(result, choices)]
     notes += [f"The document at {place.place} could not keep its layout and comments." for place in rewritten]
-    notes += ["Standard input holds no object."] * (not stream.manifests)
+    notes += [] if stream.manifests else ["Standard input holds no object."]
     sys.stdout.buffer.write(edited.encode())
     sys.stdout.buffer.flush()
     for note in notes:

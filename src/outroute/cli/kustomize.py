@@ -18,7 +18,7 @@ from outroute.sources.policy_file import PolicyFile
 
 _PREFIX = "inject.outroute.dev/"
 _DEFAULTS: dict[str, Any] = {field.name.replace("_", "-"): field.default for field in fields(Choices)}
-_DEFAULTS |= {"files": "", "cluster": ""}
+_DEFAULTS |= {"files": "", "cluster": "", "namespace": ""}
 
 
 @click.command("outroute-kustomize", cls=Command)
@@ -39,13 +39,14 @@ def command() -> None:
     if config is None:
         raise InputError("has no functionConfig; list the ProxyPolicy under `transformers`", Location("<stdin>"))
     where = Location("the transformer's ProxyPolicy")
-    policy = parse_policy(config, where)
     options = _options(mapping_at(config, "metadata", "annotations"), where.at("metadata", "annotations"))
     files = tuple(filter(None, map(str.strip, options.pop("files").split(","))))
-    sources = Sources(files=files, cluster=options.pop("cluster") or None)
+    sources = Sources(files=files, cluster=options.pop("cluster") or None, namespace=options.pop("namespace"))
     choices = Choices(**{name.replace("-", "_"): value for name, value in options.items()})
     # kustomize starts a function in the folder of the kustomization.
-    run_inject(PolicyFile(policy, where, Path()), text, sources, choices)
+    run_inject(
+        lambda catalog: PolicyFile(parse_policy(config, where, (), catalog), where, Path()), text, sources, choices
+    )
 
 
 def _options(annotations: dict[str, Any], where: Location) -> dict[str, Any]:

@@ -24,6 +24,7 @@ COMMANDS = {
     "audit": "Find misrouted calls and broken settings in what exists.",
     "init": "Draft a policy from what exists.",
     "explain": "Show which way a URL goes, and why.",
+    "programs": "List the programs that outroute knows, or show one.",
     "collect": "Print a script that packs a node's proxy settings.",
     "probe": "Really try the calls, from here.",
     "exec": "Run a command with exactly one component's proxy settings.",

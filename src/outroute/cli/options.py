@@ -19,6 +19,9 @@ policy_argument = click.argument("policy_path", metavar="POLICY", type=click.Pat
 cluster_option = click.option(
     "--cluster", metavar="NAME", help="The cluster to use, where the sources describe several."
 )
+namespace_option = click.option(
+    "-n", "--namespace", default="", metavar="NAME", help="The namespace of objects that name none."
+)
 force_option = click.option("--force", is_flag=True, help="Go on in spite of errors, except those about passwords.")
 strict_option = click.option(
     "--strict", is_flag=True, help="Also fail on pending entries, unknown routes and empty input."
@@ -51,6 +54,7 @@ def source_options(command: Command) -> Command:
         show_default=True,
         help="How long --live waits for each answer.",
     )
+    @namespace_option
     @cluster_option
     @wraps(command)
     def with_sources(
@@ -59,6 +63,7 @@ def source_options(command: Command) -> Command:
         live: bool,
         context: str | None,
         request_timeout: int,
+        namespace: str,
         cluster: str | None,
         **others: Any,
     ) -> Any:
@@ -66,7 +71,7 @@ def source_options(command: Command) -> Command:
         from outroute.sources.kubectl import Connection
 
         connection = Connection(context, request_timeout, _show_progress) if live or context is not None else None
-        return command(sources=Sources(files, roots, cluster, connection), **others)
+        return command(sources=Sources(files, roots, cluster, connection, namespace), **others)
 
     return with_sources
 

@@ -5,10 +5,10 @@ from functools import cache, partial
 
 import click
 
+from outroute.analysis.findings import Finding, worst_first
+from outroute.analysis.flows import Flow
 from outroute.cli.options import say, say_skipped
-from outroute.cluster.findings import Finding, worst_first
 from outroute.cluster.inventory import Inventory
-from outroute.cluster.judge import Flow
 from outroute.cluster.tree import MemoryTree
 from outroute.plan.build import build_plan
 from outroute.plan.model import Plan
@@ -19,8 +19,8 @@ from outroute.targets.output import Materials
 
 
 def load_plan(policy_path: str, sources: Sources) -> tuple[PolicyFile, Plan]:
-    policy_file = read_policy(policy_path)
     inventory = read_inventory(sources)
+    policy_file = read_policy(policy_path, inventory.catalog)
     say_skipped(inventory)
     return policy_file, build_plan(Planner(policy_file.policy, inventory, policy_file.location))
 
@@ -38,17 +38,13 @@ def strict_complaints(plan: Plan, sources: Sources, bound_later: Collection[str]
     """What --strict fails on. The target itself fills in the `auto:` words in `bound_later`."""
     complaints = [f"{item.entry} is pending in scope {item.scope}" for item in plan.waiting(bound_later)]
     complaints += unknown_routes(flow for flow in plan.flows if flow.call.needs not in bound_later)
-    if sources != Sources() and plan.planner.inventory.is_empty:
+    if sources.is_given and plan.planner.inventory.is_empty:
         complaints.append("the sources hold nothing")
     return complaints
 
 
 def unknown_routes(flows: Iterable[Flow]) -> list[str]:
     return [f"the route of {f.component} to {f.call.label} is unknown" for f in flows if f.decision.route == "unknown"]
-
-
-def pending_note(entries: Iterable[str]) -> str:
-    return f"Still pending, and so left out: {', '.join(entries)}. Give their facts with -f, or in `spec.cluster`."
 
 
 def stop_if_refused(findings: Sequence[Finding], *, force: bool, complaints: Sequence[str] = ()) -> None:
@@ -63,5 +59,5 @@ def stop_if_refused(findings: Sequence[Finding], *, force: bool, complaints: Seq
     errors = [finding for finding in findings if finding.severity == "error"]
     if complaints or any(not (force and finding.forceable) for finding in errors):
         can_force = not complaints and all(finding.forceable for finding in errors)
-        say("Nothing was done." + " Mend the errors above, or pass --force." * can_force)
+        say("Nothing was done. Mend the errors above, or pass --force." if can_force else "Nothing was done.")
         raise click.exceptions.Exit(1)

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import click
 
+from outroute.analysis.analyze import analyze
+from outroute.analysis.flows import Flow
 from outroute.cli.options import output_option, say, say_skipped, source_options, strict_option
 from outroute.cli.planning import load_plan, materials_for, stop_if_refused, strict_complaints, unknown_routes
 from outroute.cli.probe_output import Progress, print_probe, probe_json
 from outroute.cluster.facts import Facts
-from outroute.cluster.judge import Flow
 from outroute.errors import InputError
 from outroute.formats.pem import parse_certificates
 from outroute.formats.prose import some_of
@@ -80,7 +81,7 @@ def command(
     Example:
       outroute probe policy.yaml -f kubeadm-config.yaml
     """
-    if policy_path is None and sources == Sources():
+    if policy_path is None and not sources.is_given:
         sources = replace(sources, roots=("/",))
     calls = _planned(policy_path, sources) if policy_path else _audited(sources)
     if strict:
@@ -130,11 +131,9 @@ def _planned(policy_path: str, sources: Sources) -> _Calls:
 
 
 def _audited(sources: Sources) -> _Calls:
-    from outroute.audit.run import run_audit
-
     inventory = read_inventory(sources)
     say_skipped(inventory)
-    return _Calls(run_audit(inventory).flows, inventory.facts, partial(audited_way, inventory=inventory))
+    return _Calls(analyze(inventory).flows, inventory.facts, partial(audited_way, inventory=inventory))
 
 
 def _read_ca(path: str) -> list[str]:

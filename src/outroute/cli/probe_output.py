@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Iterable, Mapping
 
+from outroute.analysis.findings import Finding
 from outroute.cli.options import say
-from outroute.cluster.findings import Finding
 from outroute.formats.prose import some_of
 from outroute.probe.allow_list import Admission, as_text
 from outroute.probe.attempts import Attempt, Selection

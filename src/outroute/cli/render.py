@@ -6,8 +6,9 @@ from pathlib import Path
 import click
 
 from outroute.cli.options import force_option, policy_argument, say, source_options, strict_option
-from outroute.cli.planning import load_plan, materials_for, pending_note, stop_if_refused, strict_complaints
+from outroute.cli.planning import load_plan, materials_for, stop_if_refused, strict_complaints
 from outroute.location import Location
+from outroute.plan.model import pending_note
 from outroute.redaction import printable
 from outroute.report.folder import write_folder
 from outroute.sources.files import display_name, read_text

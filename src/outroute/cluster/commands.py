@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from outroute.cluster.images import repository_of
 from outroute.cluster.process import Process
 from outroute.formats.shell_script import parse_script
+from outroute.programs.images import repository_of
 from outroute.routing.variables import is_proxy_variable
 
 TOOLS = ("curl", "wget", "git", "kubectl", "helm", "aws", "pip", "pip3")

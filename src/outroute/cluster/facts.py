@@ -92,6 +92,8 @@ class Service:
     addresses: tuple[Address, ...]
     origin: Location
     external_name: str = ""
+    ports: tuple[int, ...] = ()
+    is_headless: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +107,7 @@ class Backend:
     url: Destination | None = None
 
 
-@dataclass
+@dataclass(eq=False)
 class Facts:
     version: Fact[Version] = field(default_factory=Fact)
     # kubeadm, k3s, rke2, kops or cluster-api.
@@ -133,6 +135,10 @@ class Facts:
     flags: dict[str, dict[str, tuple[str, Location]]] = field(default_factory=dict)
     api_servers: dict[str, Fact[Destination]] = field(default_factory=dict)
 
+    # The same for one node, by its root and the component.
+    api_servers_on_node: dict[tuple[str, str], Fact[Destination]] = field(default_factory=dict)
+    # The components that a running cluster shows. The others are only in an installer's configuration.
+    running: set[str] = field(default_factory=set)
     _node_hosts: tuple[int, frozenset[str]] = field(default=(0, frozenset()), repr=False, compare=False)
 
     def __post_init__(self) -> None:

@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from outroute.errors import InputError
@@ -15,6 +15,7 @@ from outroute.location import Location
 class Manifest:
     data: dict[str, Any] = field(repr=False)
     location: Location
+    is_static_pod: bool = False  # It lies in the kubelet's folder of manifests, or is meant for it.
 
     @property
     def kind(self) -> str:
@@ -36,6 +37,12 @@ class Manifest:
     @property
     def labels(self) -> dict[str, Any]:
         return mapping_at(self.data, "metadata", "labels")
+
+    def placed_in(self, namespace: str) -> "Manifest":
+        """As `kubectl apply -n` takes it."""
+        if not namespace or not (metadata := mapping_at(self.data, "metadata")) or metadata.get("namespace"):
+            return self
+        return replace(self, data=self.data | {"metadata": metadata | {"namespace": namespace}})
 
     def entries(self) -> dict[str, str]:
         """The keys of a ConfigMap or a Secret, as text."""

@@ -52,8 +52,8 @@ def _add_workload(found: SecretReferences, workload: Workload) -> None:
                     found.wanted.add((namespace, name))
         if component.cloud == "azure":
             found.customary.add(("kube-system", "azure-cloud-provider"))
-    if component and component.name == "kapp-controller":
-        found.customary.add((namespace, "kapp-controller-config"))
+    if component and component.config_object:
+        found.customary.add((namespace, component.config_object))
 
 
 def _behind_settings(container: Container) -> Iterator[str]:

@@ -1,8 +1,10 @@
 """A node's files, as the pure code sees them."""
 
+import json
+import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from outroute.location import Location
 
@@ -59,3 +61,31 @@ class MemoryTree:
 
     def locate(self, path: str, line: int | None = None) -> Location:
         return self.below.locate(path, line) if self.below else Location(path, line)
+
+
+def host_name(tree: Tree) -> str:
+    return (tree.read("/etc/hostname") or "").strip()
+
+
+def files_in(tree: Tree, directory: str) -> list[str]:
+    return [f"{directory}/{name}" for name in tree.names(directory)]
+
+
+def read_json(tree: Tree, path: str) -> Any:
+    try:
+        return json.loads((tree.read(path) or "").removeprefix("\ufeff"))
+    except (ValueError, RecursionError):
+        return None
+
+
+def read_toml(tree: Tree, path: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads((tree.read(path) or "").removeprefix("\ufeff"))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def locate_text(tree: Tree, path: str, text: str) -> Location:
+    """The first line of a file that holds this text."""
+    before, found, _ = (tree.read(path) or "").partition(text)
+    return tree.locate(path, before.count("\n") + 1 if found else None)

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from outroute.cluster.components import COMPONENTS, Component, Form, component_of_image
 from outroute.cluster.manifest import Manifest
 from outroute.formats.untyped import dig, list_at, mapping_at, text_at, texts_at
 from outroute.location import KeyPath, Location
+from outroute.programs.catalog import BUILT_IN, Catalog
+from outroute.programs.model import Form, Program
 
 INJECT_ANNOTATION = "outroute.dev/inject"
 CLIENT_ANNOTATION = "outroute.dev/client"
+SIDECAR = "outroute-relay"
 
 _SCHEDULED_TIME = re.compile(r"-[2-9]\d{7}$")  # A CronJob names its Jobs after the minutes since 1970.
 _TEMPLATE: KeyPath = ("spec", "template")
@@ -38,7 +40,7 @@ class Container:
     def image(self) -> str:
         return text_at(self.data, "image")
 
-    @property
+    @cached_property
     def arguments(self) -> list[str]:
         return texts_at(self.data, "command") + texts_at(self.data, "args")
 
@@ -47,7 +49,7 @@ class Container:
 class Workload:
     manifest: Manifest
     template_path: KeyPath
-    from_manifest_folder: bool = False
+    catalog: Catalog = field(default=BUILT_IN, repr=False)
 
     @cached_property
     def template(self) -> dict[str, Any]:
@@ -76,7 +78,7 @@ class Workload:
     @cached_property
     def is_static(self) -> bool:
         """A static pod, as a file or as its mirror in the API."""
-        if self.from_manifest_folder or "kubernetes.io/config.mirror" in self.annotations:
+        if self.manifest.is_static_pod or "kubernetes.io/config.mirror" in self.annotations:
             return True
         is_bare = self.manifest.kind == "Pod" and not dig(self.template, "metadata", "ownerReferences")
         return is_bare and self.component is not None and self.component.form is Form.STATIC_POD
@@ -91,25 +93,26 @@ class Workload:
                 if isinstance(data, dict):
                     yield Container(data, self.manifest.location.at(*self.template_path, "spec", group, index))
 
-    @cached_property
-    def component(self) -> Component | None:
-        """The catalog's component that this is, if any."""
+    def program_of(self, container: Container) -> Program | None:
         is_pod = self.manifest.kind == "Pod"
-        for container in self.containers:
-            named = COMPONENTS.get(container.name)
-            # Distributions rename the control plane's images, but not its containers.
-            if named and named.form is Form.STATIC_POD and is_pod and self.manifest.namespace == "kube-system":
-                return named
-            found = component_of_image(container.image)
-            # A Deployment of kube-apiserver is somebody's hosted control plane, not this cluster's.
-            if found and (is_pod or found.form is not Form.STATIC_POD):
-                return found
-        return None
+        named = self.catalog.components.get(container.name)
+        # Distributions rename the control plane's images, but not its containers.
+        if named and named.form is Form.STATIC_POD and is_pod and self.manifest.namespace == "kube-system":
+            return named
+        words = [container.name, *(word.rpartition("/")[2] for word in container.arguments[:3])]
+        found = self.catalog.of_image(container.image, words)
+        # A Deployment of kube-apiserver is somebody's hosted control plane, not this cluster's.
+        return found if found and (is_pod or found.form is not Form.STATIC_POD) else None
+
+    @cached_property
+    def component(self) -> Program | None:
+        """The component that this is, if any."""
+        return next((p for p in map(self.program_of, self.containers) if p and p.is_component), None)
 
     @cached_property
     def name(self) -> str:
         """The name in reports: the component's for Kubernetes' own parts, else NAMESPACE/WORKLOAD."""
-        if self.component and not self.component.cloud:
+        if self.component and self.component.names_its_pods:
             return self.component.name
         return f"{self.manifest.namespace}/{self.owner}"
 
@@ -134,8 +137,8 @@ class Workload:
         return name.removesuffix(f"-{digest}")
 
 
-def workload_of(manifest: Manifest, *, from_manifest_folder: bool = False) -> Workload | None:
+def workload_of(manifest: Manifest, catalog: Catalog = BUILT_IN) -> Workload | None:
     path = TEMPLATE_PATHS.get(manifest.kind)
     if path is None or not list_at(manifest.data, *path, "spec", "containers"):
         return None
-    return Workload(manifest, path, from_manifest_folder)
+    return Workload(manifest, path, catalog)

@@ -5,10 +5,6 @@ from collections.abc import Iterator, Mapping
 
 from outroute.formats.assignments import Assignment
 
-# Longer lines, with their newline, overflow the buffer of Linux-PAM up to 1.3.1 and of 1.4 to 1.5.
-OLD_PAM_LINE_LIMIT = 1024
-PAM_LINE_LIMIT = 8192
-
 
 def parse_etc_environment(text: str) -> Iterator[Assignment]:
     for number, line in enumerate(text.split("\n"), 1):

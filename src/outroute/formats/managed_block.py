@@ -25,3 +25,9 @@ def with_block(text: str, lines: str, *, dropping: Collection[int] = (), after_l
     if before and not before.endswith("\n"):
         before += "\n"
     return f"{before}{BEGIN}{lines}{END}{after}"
+
+
+def block_lines(text: str) -> set[int]:
+    """The numbers of the lines that outroute's block takes."""
+    spans = [(text.count("\n", 0, match.start()), text.count("\n", 0, match.end())) for match in _BLOCK.finditer(text)]
+    return {number for before, last in spans for number in range(before + 1, last + 1)}

@@ -1,6 +1,7 @@
 """Bytes to text, as editors and shells save them."""
 
 import codecs
+import json
 from collections.abc import Iterable, Iterator
 
 from outroute.errors import InputError
@@ -22,7 +23,9 @@ def decode_chunks(chunks: Iterable[bytes], file: str) -> Iterator[str]:
     line = 1
     try:
         for chunk in chunks:
-            decoder = decoder or codecs.getincrementaldecoder(_encoding(chunk, file))()
+            if decoder is None and chunk.startswith(_PACKED):
+                raise InputError("is compressed; unpack it first (a node's archive goes with --root)", Location(file))
+            decoder = decoder or codecs.getincrementaldecoder(json.detect_encoding(chunk))()
             text = decoder.decode(chunk)
             # Files joined with `cat` keep a mark at the start of each.
             if _BOM in text:
@@ -36,15 +39,3 @@ def decode_chunks(chunks: Iterable[bytes], file: str) -> Iterator[str]:
     except UnicodeDecodeError as error:
         line += error.object.count(b"\n", 0, error.start)
         raise InputError("is not UTF-8 or UTF-16 text; save it as UTF-8", Location(file, line)) from None
-
-
-def _encoding(start: bytes, file: str) -> str:
-    if start.startswith(_PACKED):
-        raise InputError("is compressed; unpack it first (a node's archive goes with --root)", Location(file))
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if len(start) >= 2 and (start[0] == 0) != (start[1] == 0):
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return "utf-8"

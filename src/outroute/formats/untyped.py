@@ -42,3 +42,11 @@ def port_at(data: Any, *keys: str | int) -> int | None:
 
 def without(mapping: dict[str, Any], unwanted: str) -> dict[str, Any]:
     return {key: value for key, value in mapping.items() if key != unwanted}
+
+
+def texts_matching(data: Any, pattern: str) -> list[tuple[tuple[str | int, ...], str]]:
+    """Each text at a dotted path, with its keys. A `*` in the path stands for each item of a list."""
+    paths: list[tuple[str | int, ...]] = [()]
+    for key in pattern.split("."):
+        paths = [(*p, each) for p in paths for each in (range(len(list_at(data, *p))) if key == "*" else [key])]
+    return [(path, text) for path in paths if (text := text_at(data, *path))]

@@ -2,24 +2,25 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from outroute.analysis.findings import Finding
 from outroute.cluster.effective.node import node_processes
-from outroute.cluster.findings import Finding
 from outroute.cluster.process import Process
 from outroute.cluster.tree import MemoryTree, Tree
 from outroute.location import Location
 from outroute.plan.grants import Grant
+from outroute.programs.catalog import Catalog
 from outroute.routing.variables import COMMON_VARIABLES, is_proxy_variable
 
 _DOCKER_FLAGS = ("--http-proxy", "--https-proxy", "--no-proxy")
 
 
 def conflict_findings(
-    grants: Sequence[Grant], after: Tree, written: Collection[str], removed: Collection[str]
+    grants: Sequence[Grant], after: Tree, written: Collection[str], removed: Collection[str], catalog: Catalog
 ) -> list[Finding]:
     """`written` are the paths of outroute's files in `after`, and `removed` those that are no longer there."""
     ours = {after.locate(path).file for path in written}
-    processes = node_processes(after)
-    without_ours = node_processes(MemoryTree(dict.fromkeys(written), after))
+    processes = node_processes(after, catalog)
+    without_ours = node_processes(MemoryTree(dict.fromkeys(written), after), catalog)
     scoped = {grant.component for grant in grants}
     findings = [finding for process in processes for finding in _files_still_needed(process, removed)]
     for grant in grants:
@@ -43,19 +44,19 @@ def _is_setting(name: str) -> bool:
 
 def _winners(grant: Grant, process: Process, prefix: str, ours: set[str]) -> Iterator[Finding]:
     """Settings that would still count."""
-    fold = str.lower if grant.component == "apt" else str
+    fold = str.lower if grant.client.id == "apt" else str
     wanted = sorted(fold(prefix + name) for name in grant.env())
     settings = {fold(name): setting for name, setting in process.settings.items()}
     foreign = {name: setting.origin for name, setting in settings.items() if setting.origin.file not in ours}
     beaten = [(name, foreign[name]) for name in wanted if name in foreign]
     beaten += [(name, process.location) for name in wanted if name not in settings]
-    if grant.component == "docker":
+    if process.program and process.program.writer == "docker":
         beaten += [(flag, process.location) for flag in _DOCKER_FLAGS for w in process.arguments if w.startswith(flag)]
     extra = [name for name in foreign if name in COMMON_VARIABLES or "::proxy" in name]
     if beaten:
         name, origin = beaten[0]
         message = f"A hand-made setting of {name} beats outroute's, so the policy would not take effect."
-        fix = "Remove that setting." + f" `systemctl cat {process.unit}` shows every file." * bool(process.unit)
+        fix = "Remove that setting." + (f" `systemctl cat {process.unit}` shows every file." if process.unit else "")
         yield Finding("hand-made-wins", "error", grant.component, message, fix, location=origin)
     elif extra and not prefix:
         message = f"The hand-made {extra[0]} stays in effect beside outroute's settings."
@@ -70,7 +71,7 @@ def _overridden(process: Process, by_hand: Process, *, is_scoped: bool) -> Itera
         for name, setting in by_hand.settings.items()
         if _is_setting(name) and not setting.inherited_from and process.settings.get(name) != setting
     ]
-    origins += [damage.location for damage in by_hand.damage if "_proxy" in damage.text.lower()]
+    origins += [rejected.location for rejected in by_hand.rejected_lines if "_proxy" in rejected.text.lower()]
     first_in_file: dict[str, Location] = {}
     for origin in origins:
         first_in_file.setdefault(origin.file, origin)
@@ -85,8 +86,8 @@ def _overridden(process: Process, by_hand: Process, *, is_scoped: bool) -> Itera
 
 
 def _files_still_needed(process: Process, removed: Collection[str]) -> Iterator[Finding]:
-    for damage in process.damage:
-        if damage.cause == "missing-file" and damage.text in removed:
-            message = f"{damage.text} goes with its scope, but this line names it, so the service could not start."
+    for rejected in process.rejected_lines:
+        if rejected.cause == "missing-file" and rejected.text in removed:
+            message = f"{rejected.text} goes with its scope, but this line names it, so the service could not start."
             fix = "Remove the line, or keep the component in a scope."
-            yield Finding("file-still-needed", "error", process.component, message, fix, location=damage.location)
+            yield Finding("file-still-needed", "error", process.component, message, fix, location=rejected.location)

@@ -4,16 +4,15 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from outroute.cluster.components import COMPONENTS
 from outroute.cluster.effective.node import node_processes, static_pods
-from outroute.cluster.effective.units import read_unit
+from outroute.cluster.effective.units import OWN_DIRECTORY, read_unit
 from outroute.cluster.tree import Tree
 from outroute.cluster.workloads import Workload
 from outroute.node.change import Change, tree_after, tree_before
-from outroute.plan.bystanders import OWN_DIRECTORY
 from outroute.plan.grants import Grant
+from outroute.programs.catalog import BUILT_IN, Catalog
 from outroute.routing.variables import is_proxy_variable
-from outroute.targets.node.packages import APT_LOGIN
+from outroute.targets.node.host import APT_LOGIN
 from outroute.targets.node.relay import UNIT_PREFIX
 from outroute.targets.node.systemd import UNIT_DIRECTORY
 
@@ -57,8 +56,12 @@ def effects_of(changes: Sequence[Change], tree: Tree) -> Effects:
             host_changes.append(change)
     relays = _relays(after)
     old_relays = [unit for unit in _relays(before) if unit not in relays]
-    catalog = [unit for component in COMPONENTS.values() for unit in component.units]
-    units = {unit for unit in catalog if _variables(before, unit) != _variables(after, unit)}
+    # A service of the user's own shows by the files that are written for it.
+    own = (
+        re.fullmatch(rf"{OWN_DIRECTORY}/([^/]+)\.env|{UNIT_DIRECTORY}/([^/]+)\.service\.d/.*", c.path) for c in changes
+    )
+    known = {*BUILT_IN.by_unit, *(match[1] or match[2] for match in own if match)}
+    units = {unit for unit in known if _variables(before, unit) != _variables(after, unit)}
     # For a drop-in or its file, only the outcome counts.
     units |= {unit for c in changes if not c.path.endswith((".env", ".conf")) for unit in c.restarts}
     commands = sorted({command for change in changes for command in change.commands})
@@ -71,24 +74,24 @@ def in_start_order(units: Iterable[str]) -> list[str]:
     return sorted(set(units), key=lambda unit: (not unit.startswith(UNIT_PREFIX), unit == "kubelet", unit))
 
 
-def repointed(grants: Sequence[Grant], changes: Sequence[Change], tree: Tree) -> list[Grant]:
+def repointed(grants: Sequence[Grant], changes: Sequence[Change], tree: Tree, catalog: Catalog) -> list[Grant]:
     """The grants that get another proxy, login or CA than the node has now."""
-    old, new = (_proxies(side(changes, tree)) for side in (tree_before, tree_after))
+    old, new = (_proxies(side(changes, tree), catalog) for side in (tree_before, tree_after))
     paths = [change.path for change in changes]
 
     def is_repointed(grant: Grant) -> bool:
         names = [unit for unit, _ in grant.units] or [grant.component]
-        own = (f"{OWN_DIRECTORY}/relay-{grant.scope.name}.", *([APT_LOGIN] * (grant.component == "apt")))
+        own = (f"{OWN_DIRECTORY}/relay-{grant.scope.name}.", *([APT_LOGIN] if grant.client.id == "apt" else []))
         has_new_file = any(path.startswith(own) or path.endswith(".crt") for path in paths)
         return has_new_file or any(not new.get(name, set()) <= old.get(name, set()) for name in names)
 
     return list(filter(is_repointed, grants))
 
 
-def _proxies(tree: Tree) -> dict[str, set[tuple[str, str | None]]]:
+def _proxies(tree: Tree, catalog: Catalog) -> dict[str, set[tuple[str, str | None]]]:
     """By unit or component, the settings that name a proxy or its login."""
     found: dict[str, set[tuple[str, str | None]]] = {}
-    for process in node_processes(tree):
+    for process in node_processes(tree, catalog):
         found.setdefault(process.unit or process.component, set()).update(
             (name.lower(), value)
             for name, value in process.env.items()

@@ -4,22 +4,12 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import replace
 
-from outroute.cluster.components import Form
-from outroute.cluster.effective.docker import DAEMON_JSON
-from outroute.cluster.effective.node import DNF_FILES, KUBELET_CONFIG
 from outroute.cluster.effective.units import OWN_DROP_IN, UNIT_DIRECTORIES, read_unit
 from outroute.cluster.tree import Tree
 from outroute.formats.prose import some_of
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
-
-# What shows a service where no unit does, as in an image that is half built, or a copy of /etc.
-_SIGNS = {
-    "containerd": ("/etc/containerd/config.toml", "/usr/bin/containerd", "/usr/local/bin/containerd"),
-    "crio": ("/etc/crio", "/usr/bin/crio", "/usr/local/bin/crio"),
-    "docker": (DAEMON_JSON, "/etc/init.d/docker", "/usr/bin/dockerd", "/usr/local/bin/dockerd"),
-    "kubelet": (KUBELET_CONFIG, "/etc/kubernetes/kubelet.conf", "/usr/bin/kubelet", "/usr/local/bin/kubelet"),
-}
+from outroute.programs.model import Form
 
 
 def has_unit(tree: Tree, name: str) -> bool:
@@ -32,15 +22,15 @@ def as_installed(grant: Grant, tree: Tree) -> Grant | None:
     """The grant with just the services that the node has, or None if it lacks the component."""
     if grant.form is Form.UNIT:
         units = [(unit, prefix) for unit, prefix in grant.units if has_unit(tree, unit)]
-        units = units or [(unit, prefix) for unit, prefix in grant.units if _has_sign(tree, unit)]
+        units = units or [
+            (unit, prefix)
+            for unit, prefix in grant.units
+            if not prefix and not _is_masked(tree, unit) and _is_installed(grant, tree)
+        ]
         return replace(grant, units=tuple(units)) if units else None
     if grant.form is Form.STATIC_POD:
         return None  # The node's own manifests say which it has.
-    if grant.component == "apt" and not tree.names("/etc/apt"):
-        return None
-    if grant.component == "dnf" and all(tree.read(path) is None for path in DNF_FILES):
-        return None
-    return grant
+    return grant if not (grant.program and grant.program.installed_if) or _is_installed(grant, tree) else None
 
 
 def presence_notes(plan: Plan, present: list[Grant], tree: Tree) -> Iterator[str]:
@@ -54,7 +44,11 @@ def presence_notes(plan: Plan, present: list[Grant], tree: Tree) -> Iterator[str
         yield f"The node has {unit}, but no {unit}.service. Its drop-in counts once systemd runs it by that name."
 
 
-def _has_sign(tree: Tree, unit: str) -> bool:
-    if any(tree.is_masked(f"{directory}/{unit}.service") for directory in UNIT_DIRECTORIES):
-        return False
-    return any(name in tree.names(folder) for folder, name in map(posixpath.split, _SIGNS.get(unit, ())))
+def _is_masked(tree: Tree, unit: str) -> bool:
+    return any(tree.is_masked(f"{directory}/{unit}.service") for directory in UNIT_DIRECTORIES)
+
+
+def _is_installed(grant: Grant, tree: Tree) -> bool:
+    """By the files that show it where no unit does, as in an image that is half built, or a copy of /etc."""
+    paths = grant.program.installed_if if grant.program else ()
+    return any(name in tree.names(folder) for folder, name in map(posixpath.split, paths))

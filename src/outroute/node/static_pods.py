@@ -3,24 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from outroute.analysis.analyze import analyze
+from outroute.analysis.findings import Finding
+from outroute.analysis.flows import Flow
 from outroute.cluster.calls.call import Side
-from outroute.cluster.components import COMPONENTS
-from outroute.cluster.effective.containers import container_settings
 from outroute.cluster.effective.node import static_pod_directories, static_pods
-from outroute.cluster.findings import Finding
-from outroute.cluster.judge import Expectations, Flow, decider, judge
 from outroute.cluster.manifest import embedded_documents
 from outroute.cluster.tree import Tree
 from outroute.cluster.workloads import Workload
 from outroute.errors import InputError
 from outroute.formats.splice import splice
 from outroute.formats.untyped import list_at, text_at
-from outroute.node.as_if import flows_with
 from outroute.plan.checks import grant_findings
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
-from outroute.routing.clients.go import GO
-from outroute.routing.variables import is_proxy_variable, names_a_proxy
+from outroute.routing.variables import is_proxy_variable
 from outroute.targets.editing import Object
 from outroute.targets.output import File
 from outroute.targets.pods.named_lists import with_items
@@ -41,12 +38,16 @@ def edit_static_pods(plan: Plan, tree: Tree) -> PodEdits:
     edits = PodEdits(findings=list(_unreadable_manifests(tree)))
     first_paths: dict[str, str] = {}
     cleaned: list[Workload] = []
-    for path, pod in static_pods(tree):
+    for path, pod in static_pods(tree, plan.planner.catalog):
         grant = plan.planner.grant_workload(pod)
-        if pod.opts_out or pod.manifest.kind != "Pod" or not (grant or pod.name in COMPONENTS):
+        if (
+            pod.opts_out
+            or pod.manifest.kind != "Pod"
+            or not (grant or (pod.component and pod.component.names_its_pods))
+        ):
             continue
         if path.startswith(_GENERATED):
-            edits.notes += [f"RKE2 writes the manifest of {pod.name} itself; put `rke2` in the scope."] * bool(grant)
+            edits.notes += [f"RKE2 writes the manifest of {pod.name} itself; put `rke2` in the scope."] if grant else []
             continue
         if first_paths.setdefault(pod.name, path) != path:
             edits.findings.append(_second_manifest(pod, first_paths[pod.name]))
@@ -59,7 +60,7 @@ def edit_static_pods(plan: Plan, tree: Tree) -> PodEdits:
         if grant is None:
             cleaned.append(pod)
         edits.files.append(File(path, _spliced(tree, path, pod, changed), is_shared=True))
-    flows = [*plan.flows, *flows_with(tree, plan)] if cleaned else []
+    flows = analyze(plan.planner.inventory, plan.planner).flows if cleaned else []
     edits.findings += dict.fromkeys(f for pod in cleaned for f in _calls_that_need_the_leak(pod, flows, plan))
     if edits.files:
         edits.notes.append("An upgrade rewrites static pods. `render --target kubeadm` makes the patches that last.")
@@ -91,16 +92,12 @@ def _with_variables(pod: Object, env: dict[str, str]) -> Object:
 
 def _calls_that_need_the_leak(pod: Workload, flows: list[Flow], plan: Plan) -> Iterator[Finding]:
     """Outside calls that go through the leaked proxy today, unless the policy says that they can go direct."""
-    env = {n: s.value for container in pod.containers for n, s in container_settings(container, "", {}).items()}
-    if not names_a_proxy(env):
-        return
     is_direct_allowed = plan.planner.policy.spec.cluster.direct_egress == "allowed"
     for flow in flows:
         call = flow.call
         if flow.component != pod.name or call.side is Side.CLUSTER or flow.expectation.route == "direct":
             continue
-        (today,) = judge(pod.name, [call], decider(GO, env), Expectations())
-        if today.decision.route in ("proxy", "unknown"):
+        if flow.decision.route in ("proxy", "unknown"):
             yield Finding(
                 "leak-in-use",
                 "warning" if is_direct_allowed else "error",

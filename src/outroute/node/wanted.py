@@ -1,29 +1,29 @@
 """The files that a plan wants on one node."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from outroute.cluster.components import COMPONENTS
-from outroute.cluster.effective.node import DNF_FILES
-from outroute.cluster.effective.units import OWN_DROP_IN
-from outroute.cluster.findings import Finding
+from outroute.analysis.findings import Finding
+from outroute.cluster.effective.node import node_processes
+from outroute.cluster.effective.units import OWN_DIRECTORY, OWN_DROP_IN
 from outroute.cluster.tree import MemoryTree, Tree
 from outroute.errors import InputError
 from outroute.formats.managed_block import has_block, without_block
-from outroute.node.as_if import warnings_with
 from outroute.node.conflicts import conflict_findings
 from outroute.node.presence import as_installed, has_unit, presence_notes
 from outroute.node.static_pods import edit_static_pods
-from outroute.plan.bystanders import OWN_DIRECTORY
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
+from outroute.plan.overlay import Overlay
+from outroute.programs.hooks.dnf import DNF_FILES
+from outroute.programs.hooks.shell import ETC_ENVIRONMENT
 from outroute.targets.limits import is_barred
+from outroute.targets.machine import BOOTSTRAP_ENV
 from outroute.targets.node import node_files, node_grants
 from outroute.targets.node.certificates import CA_STORES
 from outroute.targets.node.docker import DEFAULTS as DOCKER_DEFAULTS
-from outroute.targets.node.packages import APT_CONF, APT_LOGIN
-from outroute.targets.node.shell import PATH as ETC_ENVIRONMENT
+from outroute.targets.node.host import APT_CONF, APT_LOGIN
 from outroute.targets.node.systemd import RELOAD, UNIT_DIRECTORY, environment_path
 from outroute.targets.output import HEADER, File, Materials
 
@@ -37,6 +37,19 @@ class Wanted:
     unwanted: list[File] = field(default_factory=list)  # outroute's own, whose scope has gone.
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    after: Plan | None = None  # Judged on the node as it will be.
+
+
+def plan_on(tree: Tree, plan: Plan) -> Plan:
+    """The plan, judged on a node's files as they will be written."""
+    overlay = Overlay(plan.planner, plan.grants)
+    written = [overlay.as_written(process) for process in node_processes(tree, plan.planner.catalog)]
+    return plan.as_written(lambda process: process.tree is not None, written, [tree])
+
+
+def _is_reported(finding: Finding, others: Iterable[Finding]) -> bool:
+    key = (finding.rule, finding.component, finding.destination)
+    return any((other.rule, other.component, other.destination) == key for other in others)
 
 
 def wanted_state(plan: Plan, materials: Materials) -> Wanted:
@@ -59,7 +72,11 @@ def wanted_state(plan: Plan, materials: Materials) -> Wanted:
     removed = [file.path for file in wanted.unwanted]
     contents: dict[str, str | None] = {file.path: file.content for file in wanted.files}
     after = MemoryTree(contents | dict.fromkeys(removed), tree)
-    wanted.findings += conflict_findings(on_host, after, list(files), removed) + warnings_with(after, plan)
+    wanted.after = judged = plan_on(after, plan)
+    wanted.findings += conflict_findings(on_host, after, list(files), removed, plan.planner.catalog)
+    wanted.findings += [finding for finding in judged.refusals(()) if not _is_reported(finding, wanted.findings)]
+    # One policy serves every node, so a scope that matches nothing here is no news.
+    wanted.findings += [f for f in judged.warnings(wanted.findings) if f.rule != "scope-matches-nothing"]
     wanted.notes += presence_notes(plan, wanted.grants, tree)
     return wanted
 
@@ -82,7 +99,8 @@ def _without_stale_blocks(tree: Tree, planned: dict[str, File]) -> Iterator[File
 
 def _own_files(tree: Tree) -> Iterator[File]:
     """Known by name and first line, not from the state, so that those from `render` or a first boot count too."""
-    units = [unit for component in COMPONENTS.values() for unit in component.units]
+    names = (name for name in tree.names(OWN_DIRECTORY) if f"{OWN_DIRECTORY}/{name}" != BOOTSTRAP_ENV)
+    units = [name.removesuffix(".env") for name in names if name.endswith(".env")]
     candidates = {APT_CONF: "", APT_LOGIN: "", f"/etc/systemd/system.conf.d/{OWN_DROP_IN}": "systemctl daemon-reexec"}
     for name in tree.names(OWN_DIRECTORY):
         if re.fullmatch(r"relay-.+\.(yaml|crt)", name) or name.removesuffix(".env") in units:

@@ -10,12 +10,12 @@ from outroute.formats.untyped import dig
 from outroute.operator.api import Api
 from outroute.operator.core import certificates
 from outroute.operator.core.observed import Observed
+from outroute.operator.core.policies import Policies
 from outroute.operator.core.reconcile import reconcile
 from outroute.operator.core.registration import is_registered, registered_bundle, webhook_configurations
 from outroute.operator.core.resources import MUTATING, SECRET, Key, Object
 from outroute.operator.core.settings import NAME, TLS_SECRET, Settings
 from outroute.operator.core.slimming import manifest_of
-from outroute.operator.core.standing import Standing
 from outroute.operator.core.wanted import Event, Wanted, writes_for
 from outroute.operator.metrics import Metrics
 from outroute.operator.writer import Writer
@@ -33,25 +33,25 @@ class Controller:
         self._restarted: set[tuple[Key, str]] = set()
         self._next_restart = 0.0
 
-    async def run_once(self, observed: Observed, standing: Standing) -> bool:
+    async def run_once(self, observed: Observed, policies: Policies) -> bool:
         """Returns whether nothing was left to do."""
         unregistered = await self._keep_webhooks(observed)
         # Ready must not be reported before the API server has been told to call the webhooks.
         awaits_webhooks = any(key not in self._writer.failures for key in unregistered)
         failures = dict(self._writer.failures)
-        wanted = await asyncio.to_thread(reconcile, observed, standing, self._settings, failures, datetime.now(UTC))
+        wanted = await asyncio.to_thread(reconcile, observed, policies, self._settings, failures, datetime.now(UTC))
         writes = list(writes_for(wanted, observed))
         done = await asyncio.gather(*map(self._writer.write, writes))
         outstanding = unregistered + [write.key for write in writes]
         for verb in ("create", "update", "delete"):
             keys = [write.key for write, is_done in zip(writes, done, strict=True) if is_done and write.verb == verb]
-            await self._tell(standing, wanted, f"{verb.title()}d", keys)
+            await self._tell(policies, wanted, f"{verb.title()}d", keys)
         if not unregistered:
-            outstanding += await self._restart(wanted, standing, {write.key.namespace for write in writes})
-        self._writer.forget_all_but({*outstanding, *(Key.of(ruling.resource) for ruling in standing.rulings.values())})
+            outstanding += await self._restart(wanted, policies, {write.key.namespace for write in writes})
+        self._writer.forget_all_but({*outstanding, *(Key.of(state.resource) for state in policies.states.values())})
         if awaits_webhooks or failures != self._writer.failures:
             return False  # The statuses are out of date already.
-        return await self._keep_statuses(standing, wanted) and not outstanding
+        return await self._keep_statuses(policies, wanted) and not outstanding
 
     async def _keep_webhooks(self, observed: Observed) -> list[Key]:
         """The certificate, and then the configurations that trust it. Returns what is not yet seen to be right."""
@@ -77,7 +77,7 @@ class Controller:
                 await self._writer.attempt("apply", Key.of(data), found, call)
         return outstanding
 
-    async def _restart(self, wanted: Wanted, standing: Standing, held_up: set[str]) -> list[Key]:
+    async def _restart(self, wanted: Wanted, policies: Policies, held_up: set[str]) -> list[Key]:
         """At most one workload, and none in a namespace whose objects are not yet right. Returns those still due."""
         now = time.monotonic()
         self._stale_since = {item: self._stale_since.get(item, now) for item in wanted.restarts.items()}
@@ -88,12 +88,12 @@ class Controller:
             if is_settled and key.namespace not in held_up:
                 if await self._writer.restart(key, digest):
                     self._next_restart = now + RESTART_GAP_SECONDS
-                    await self._tell(standing, wanted, "Restarted", [key])
+                    await self._tell(policies, wanted, "Restarted", [key])
                 if self._writer.has_succeeded(key):
                     self._restarted.add((key, digest))
         return [key for key, digest in due if (key, digest) not in self._restarted]
 
-    async def _keep_statuses(self, standing: Standing, wanted: Wanted) -> bool:
+    async def _keep_statuses(self, policies: Policies, wanted: Wanted) -> bool:
         is_at_rest = True
         self.clear_gauges()
         for name, status in wanted.statuses.items():
@@ -101,7 +101,7 @@ class Controller:
             for gauge, count in _GAUGES.items():
                 self._metrics.set(gauge, dig(status, "counts", count) or 0, policy=name)
         for name, status in wanted.statuses.items():
-            resource = standing.rulings[name].resource
+            resource = policies.states[name].resource
             if resource.get("status") != status:
                 is_at_rest = False
                 if await self._writer.write_status(resource, status):
@@ -113,7 +113,7 @@ class Controller:
         for gauge in ("policy_ready", *_GAUGES):
             self._metrics.clear(gauge)
 
-    async def _tell(self, standing: Standing, wanted: Wanted, reason: str, keys: list[Key]) -> None:
-        for name, ruling in standing.rulings.items():
+    async def _tell(self, policies: Policies, wanted: Wanted, reason: str, keys: list[Key]) -> None:
+        for name, state in policies.states.items():
             if own := [str(key) for key in keys if wanted.authors.get(key, GOVERNING_NAME) == name]:
-                await self._writer.emit(Event(ruling.resource, "Normal", reason, f"{reason} {some_of(own)}."))
+                await self._writer.emit(Event(state.resource, "Normal", reason, f"{reason} {some_of(own)}."))

@@ -15,11 +15,11 @@ from outroute.operator.api import Api, ApiError, connect
 from outroute.operator.controller import Controller
 from outroute.operator.core import certificates
 from outroute.operator.core.observed import Observed
+from outroute.operator.core.policies import Policies, evaluate_policies
 from outroute.operator.core.queries import wanted_queries
 from outroute.operator.core.resources import SECRET
 from outroute.operator.core.settings import TLS_SECRET, Settings
 from outroute.operator.core.slimming import manifest_of
-from outroute.operator.core.standing import Standing, decide_standing
 from outroute.operator.lease import Election
 from outroute.operator.metrics import Metrics
 from outroute.operator.servers import Servers, bind
@@ -48,7 +48,7 @@ class Replica:
         writer = Writer(api, self._metrics, lambda: self._election.is_leader)
         self._controller = Controller(api, writer, settings, self._metrics)
         self._servers = Servers(settings, self._metrics, self._refresh_gauges)
-        self._latest: tuple[Observed, Standing] | None = None
+        self._latest: tuple[Observed, Policies] | None = None
 
     async def run(self, webhooks: socket.socket, probes: socket.socket | None) -> None:
         """Until SIGTERM or SIGINT."""
@@ -72,7 +72,7 @@ class Replica:
         await self._api.close()
 
     async def _follow(self, listener: socket.socket) -> None:
-        """Keep the standing current, and start serving once there is one."""
+        """Keep the policies in force current, and start serving once there is one."""
         self._changed.set()
         while True:
             await self._changed.wait()
@@ -81,16 +81,16 @@ class Replica:
             if self._watches.keep(wanted_queries(self._watches.snapshot(), self._settings)):
                 observed = self._watches.snapshot()
                 try:
-                    standing = await asyncio.to_thread(
-                        decide_standing, observed, self._settings, self._servers.standing
+                    policies = await asyncio.to_thread(
+                        evaluate_policies, observed, self._settings, self._servers.policies
                     )
                 except Exception:
                     log.exception("planning failed, so the last plan stays in force")
                     self._metrics.count("reconciles_total", result="failed")
                 else:
-                    self._servers.standing = standing
+                    self._servers.policies = policies
                     await self._serve_with_certificate(observed, listener)
-                    self._latest = observed, standing
+                    self._latest = observed, policies
                     self._decided.set()
             await _pause_after(started)
 

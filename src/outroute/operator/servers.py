@@ -15,9 +15,9 @@ from outroute.errors import InputError
 from outroute.formats.prometheus import CONTENT_TYPE
 from outroute.formats.untyped import mapping_at, text_at
 from outroute.operator.core.admission import Answer, admit_pod, admit_policy
+from outroute.operator.core.policies import Policies
 from outroute.operator.core.registration import MUTATE_PATH, VALIDATE_PATH
 from outroute.operator.core.settings import Settings
-from outroute.operator.core.standing import Standing
 from outroute.operator.metrics import Metrics
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ def bind(host: str, port: int) -> socket.socket:
 
 class Servers:
     def __init__(self, settings: Settings, metrics: Metrics, refresh_gauges: Callable[[], None]) -> None:
-        self.standing = Standing()
+        self.policies = Policies()
         self.is_ready = False
         self._settings, self._metrics, self._refresh_gauges = settings, metrics, refresh_gauges
         self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -83,10 +83,10 @@ class Servers:
         is_pod = http.path == MUTATE_PATH
         try:
             if is_pod:
-                answer = admit_pod(request, self.standing, self._settings)
+                answer = admit_pod(request, self.policies, self._settings)
             else:
                 # A whole plan takes a while in a large cluster, and pods must not wait for it.
-                answer = await asyncio.to_thread(admit_policy, request, self.standing, self._settings)
+                answer = await asyncio.to_thread(admit_policy, request, self.policies, self._settings)
         except Exception:
             log.exception("an admission request failed, and was let through unchanged")
             answer = Answer("error", ["the operator failed on this object, and left it as it is; see its log"])

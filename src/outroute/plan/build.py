@@ -3,55 +3,48 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from outroute.cluster.calls import IN_TREE_HOSTS, in_tree_cloud
-from outroute.cluster.components import Form
+from outroute.analysis.findings import Finding
+from outroute.analysis.scopes import ResolvedScope
+from outroute.cluster.calls.known import in_tree_cloud
 from outroute.cluster.discovery.kops import EGRESS_COMPONENTS
-from outroute.cluster.effective.kapp import CONFIG_NAME
-from outroute.cluster.findings import Finding, worst_first
-from outroute.cluster.misroutes import misroute_findings
-from outroute.plan.bystanders import bystander_findings, guarded_units
-from outroute.plan.checks import grant_findings, scope_findings, unsure_findings
-from outroute.plan.cures import cure
-from outroute.plan.flows import plan_flows
+from outroute.plan.checks import cloud_api_findings, grant_findings, scope_findings
 from outroute.plan.gaps import gap_findings
 from outroute.plan.grants import Grant
 from outroute.plan.model import Pending, Plan
-from outroute.plan.planner import CLOUD_GROUP, Planner
+from outroute.plan.planner import ANY_CLOUD_PROVIDER, ANY_POD, Planner
 from outroute.plan.pod_relays import workload_key
-from outroute.plan.relay_checks import cloud_api_findings, relay_reach_findings
-from outroute.plan.scopes import ResolvedScope
-from outroute.policy.vocabulary import ALIASES, GROUPS
+from outroute.plan.unscoped import guarded_units, unscoped_findings
+from outroute.programs.catalog import CLOUD_GROUP
+from outroute.programs.model import Form, Program
 
 
 def build_plan(planner: Planner) -> Plan:
-    seen = _workload_grants(planner)
+    seen: dict[str, list[Grant]] = {}
+    for grant in _workload_grants(planner):
+        seen.setdefault(grant.scope.name, []).append(grant)
     grants: dict[str, Grant] = {}
     findings: list[Finding] = []
     for scope in planner.scopes:
-        own = _grants_of(planner, scope, [grant for grant in seen if grant.scope is scope], set(grants))
+        own = _grants_of(planner, scope, seen.get(scope.name, []), set(grants))
         grants |= own
         findings += scope_findings(scope, own, planner.facts)
         findings += cloud_api_findings(scope, next(iter(own), scope.name), planner.facts)
         findings += _matches_nothing(planner, scope, own)
-    flows = list(plan_flows(planner, grants))
-    members = {w.name: w.component.name for w in planner.inventory.workloads if w.component}
-    findings += misroute_findings(
-        flows, lambda flow: cure(flow, grants.get(flow.component), members.get(flow.component, flow.component))
-    )
     findings += [finding for grant in grants.values() for finding in grant_findings(grant)]
-    findings += gap_findings(grants.values())
-    findings += [finding for grant in grants.values() for finding in relay_reach_findings(grant)]
-    findings += [*unsure_findings(flows, grants), *bystander_findings(planner, grants)]
+    findings += gap_findings(part for grant in grants.values() for part in grant.parts)
+    findings += [finding for grant in grants.values() for finding in _unwritable(planner, grant)]
+    findings = [replace(finding, is_planned=True) for finding in findings] + list(unscoped_findings(planner, grants))
+    waiting = {(grant.scope.name, word) for grant in grants.values() for word in grant.pending}
     pending = [
-        Pending(scope.name, word, not any(word in g.pending for g in grants.values() if g.scope is scope))
+        Pending(scope.name, word, (scope.name, word) not in waiting)
         for scope in planner.scopes
         for word in scope.pending
     ]
-    return Plan(planner, grants, guarded_units(planner, grants), flows, worst_first(findings), pending)
+    return Plan(planner, grants, guarded_units(planner, grants), findings, pending)
 
 
 def _workload_grants(planner: Planner) -> list[Grant]:
-    """One for each name. A namesake that gets other settings is judged too, with its kind after the name."""
+    """One for each name. Where two kinds share a name and get different settings, the second has its kind after it."""
     grants: dict[str, Grant] = {}
     keys = set()
     for workload in planner.inventory.workloads:
@@ -81,27 +74,28 @@ def _grants_of(planner: Planner, scope: ResolvedScope, seen: list[Grant], taken:
     if pods and not workloads:
         name = f"{','.join(pods.namespaces) or '*'}/*"
         name += f" ({scope.name})" if name in taken else ""
-        grants[name] = planner.grant_unseen_pods(scope, name)
+        grants[name] = planner.grant_any_pod(scope, name)
     return grants
 
 
 def _members(planner: Planner, scope: ResolvedScope, in_sources: set[str]) -> Iterator[str]:
+    catalog = planner.catalog
     for member in scope.stated.components:
         if member != CLOUD_GROUP:
-            yield from GROUPS.get(member, (ALIASES.get(member, member),))
+            yield from catalog.groups.get(member, [catalog.aliases.get(member, member)])
             continue
-        in_tree = [name for name in IN_TREE_HOSTS if in_tree_cloud(name, planner.facts)]
-        yield from in_tree if in_tree or in_sources.intersection(GROUPS[member]) else [member]
+        in_tree = [name for name, program in catalog.components.items() if in_tree_cloud(program, planner.facts)]
+        yield from in_tree if in_tree or in_sources.intersection(catalog.groups[member]) else [member]
 
 
 def _is_shown(planner: Planner, name: str) -> bool:
     """Whether the sources show a component, or the object that configures it."""
     facts = planner.facts
-    if name == "kapp-controller" and any(manifest.name == CONFIG_NAME for manifest in planner.inventory.manifests):
+    if any(process.component == name for process in planner.inventory.configured_processes):
         return True
     if name in EGRESS_COMPONENTS and "kops" in facts.installer:
         return True
-    return any(member in facts.components for member in GROUPS.get(name, (name,)))
+    return any(member in facts.components for member in planner.catalog.groups.get(name, [name]))
 
 
 def _matches_nothing(planner: Planner, scope: ResolvedScope, grants: dict[str, Grant]) -> Iterator[Finding]:
@@ -119,3 +113,24 @@ def _matches_nothing(planner: Planner, scope: ResolvedScope, grants: dict[str, G
         "Check its components, namespaces and labels, or add the source that holds them.",
         location=scope.location,
     )
+
+
+def _unwritable(planner: Planner, grant: Grant) -> Iterator[Finding]:
+    program, name = grant.program, grant.component
+    installer = planner.catalog.distributions.get(planner.facts.installer.first or "")
+    if installer and name in installer.includes and name not in planner.inventory.seen_components:
+        if planner.scope_of(installer.name) is grant.scope:
+            return
+        message = f"It runs inside {installer.name}, and has no settings of its own."
+        fix = f"Name `{installer.name}` in scope `{grant.scope.name}` in its place."
+    elif program is None or grant.workload or program in (ANY_POD, ANY_CLOUD_PROVIDER) or _has_a_target(program):
+        return
+    else:
+        message = f"Its file, {program.origin}, does not say how it runs, so no target can give it settings."
+        fix = "Add `units` for a systemd service, or `images` for a pod."
+    yield Finding("scope-not-writable", "error", name, message, fix, location=grant.scope.location)
+
+
+def _has_a_target(program: Program) -> bool:
+    needs = {Form.UNIT: program.units, Form.HOST: program.writer, Form.POD: program.images}
+    return bool(needs.get(program.form, True))

@@ -2,37 +2,32 @@
 
 from collections.abc import Iterator, Mapping
 
+from outroute.analysis.auto_entries import resolve_entries, settling_field
+from outroute.analysis.findings import Finding, Severity
+from outroute.analysis.flows import Flow
+from outroute.analysis.rules.lists import size_limits
+from outroute.analysis.scopes import ResolvedScope
 from outroute.cluster.calls.call import Side
-from outroute.cluster.components import Form
 from outroute.cluster.facts import Facts, Rank
-from outroute.cluster.findings import Finding, Severity
-from outroute.cluster.judge import Flow
-from outroute.formats.etc_environment import OLD_PAM_LINE_LIMIT, PAM_LINE_LIMIT
 from outroute.formats.prose import counted
-from outroute.plan.auto_entries import resolve_entries, settling_field
 from outroute.plan.grants import Grant
 from outroute.plan.pod_relays import uses_host_network
-from outroute.plan.scopes import ResolvedScope
-from outroute.routing.variables import VARIABLE_LIMIT
-
-_CANNOT_HOLD_A_LOGIN = {
-    "shell": "/etc/environment is readable by everyone",
-    "systemd": "any local user can read DefaultEnvironment",
-    "kubeadm": "kubeadm copies its variables into pod specs",
-    "rke2": "RKE2 copies its variables into pod specs",
-}
+from outroute.programs.catalog import BUILT_IN
+from outroute.programs.model import Form
 
 
 def grant_findings(grant: Grant) -> Iterator[Finding]:
-    yield from _login(grant)
-    yield from _size(grant)
+    for part in grant.parts:
+        yield from _login(part)
+        yield from _size(part)
+    yield from _relay_reach(grant)
 
 
 def _login(grant: Grant) -> Iterator[Finding]:
     scope = grant.scope
     # The sidecar of a host-network pod listens on the node's loopback.
     on_node = grant.form is not Form.POD or bool(grant.workload and uses_host_network(grant.workload))
-    share = " and `shareCredentialsWithNode: true`" * on_node
+    share = " and `shareCredentialsWithNode: true`" if on_node else ""
     if grant.credentials and (why := _login_leak(grant)):
         message = f"It cannot be given the proxy's password: {why}."
         fix = f"Use the relay: give scope `{scope.name}` an `only` list, or `relay: true`{share}."
@@ -56,23 +51,19 @@ def _login_leak(grant: Grant) -> str | None:
         return "a static pod cannot refer to a Secret, and its mirror pod shows its variables"
     if grant.client.id == "java":
         return "Java prints its options when it starts"
-    in_rke2 = any(unit.startswith("rke2") for unit, _ in grant.units)
-    return _CANNOT_HOLD_A_LOGIN.get("rke2" if in_rke2 else grant.component)
+    programs = (grant.program, *(BUILT_IN.by_unit.get(unit) for unit, _ in grant.units))
+    return next((program.exposes_credentials for program in programs if program and program.exposes_credentials), None)
 
 
 def _size(grant: Grant) -> Iterator[Finding]:
     name, value = max(grant.env().items(), key=lambda item: len(item[1]), default=("", ""))
     size = len(f'{name}="{value}"\n')
-    limits: list[tuple[int, Severity, str]] = [(VARIABLE_LIMIT, "error", "Linux starts no program with it")]
-    if grant.component == "shell":
-        limits.append((PAM_LINE_LIMIT, "error", "Linux-PAM before 1.6 cannot read that line of /etc/environment"))
-        limits.append((OLD_PAM_LINE_LIMIT, "warning", "Linux-PAM before 1.4 cannot read that line of /etc/environment"))
-    for limit, severity, effect in limits:
-        if size >= limit:
-            message = f"{name} takes {size:,} bytes; from {limit:,} on, {effect}."
-            fix = f"State ranges such as `spec.cluster.nodeCIDRs`, or set `relay: true` on scope `{grant.scope.name}`."
-            yield Finding("list-too-long", severity, grant.component, message, fix, location=grant.scope.location)
-            return
+    if limit := next((limit for limit in size_limits(grant.program) if size >= limit.bytes), None):
+        message = f"{name} takes {size:,} bytes; from {limit.bytes:,} on, {limit.effect}."
+        fix = f"State ranges such as `spec.cluster.nodeCIDRs`, or set `relay: true` on scope `{grant.scope.name}`."
+        yield Finding(
+            "list-too-long", limit.severity or "info", grant.component, message, fix, location=grant.scope.location
+        )
 
 
 def scope_findings(scope: ResolvedScope, grants: Mapping[str, Grant], facts: Facts) -> Iterator[Finding]:
@@ -108,20 +99,76 @@ def _only_catches_cluster(scope: ResolvedScope, component: str, facts: Facts) ->
 
 
 def unsure_findings(flows: list[Flow], grants: Mapping[str, Grant]) -> Iterator[Finding]:
-    """In-cluster calls of scoped components whose route cannot be told, and that no pending entry explains."""
+    """In-cluster calls of scoped components whose destination is unknown, and that no pending entry explains."""
     seen = set()
     for flow in flows:
         call, grant = flow.call, grants.get(flow.component)
-        if not grant or flow.decision.route != "unknown" or call.side is not Side.CLUSTER:
+        if not (grant and flow.planned_scope) or flow.decision.route != "unknown" or call.side is not Side.CLUSTER:
             continue
-        if call.needs in grant.pending or (flow.component, call.needs) in seen:
+        if call.destinations or call.needs in grant.pending or (flow.component, call.needs) in seen:
             continue
         seen.add((flow.component, call.needs))
         message = f"The call to {call.label} ({call.purpose}) may go to the proxy: {flow.decision.reason}."
-        if any(item.word == call.needs for item in grant.scope.component_bypass.resolved) and call.destinations:
-            fix = f"Name the `client`, or set `relay: true` on scope `{grant.scope.name}`."
-        elif grant.scope.only is not None:
+        if grant.scope.only is not None:
             fix = f"State `{settling_field(call.needs)}`, so that it can be checked against `only`."
         else:
             fix = f"Add `auto:{call.needs}` to noProxy, or `auto:cluster` for all in-cluster calls."
         yield Finding("inside-call-unsure", "warning", flow.component, message, fix, call.label, call.origin)
+
+
+# By cloud: how much it matters, the hosts that its config cannot tell, and what to add.
+_NOT_IN_CONFIG: dict[str, tuple[Severity, str, str]] = {
+    "openstack": (
+        "warning",
+        "Nova, Neutron, Octavia, Barbican and Cinder, whose addresses come from Keystone's catalog",
+        "the hosts that `openstack catalog list` shows, or their domain",
+    ),
+    "vsphere": (
+        "info",
+        "the ESX hosts, which a storage driver may call for files on a datastore",
+        "their domain or range, such as `.esx.corp.example`",
+    ),
+    "azure": (
+        "info",
+        "storage accounts, which Azure Files and unmanaged disks call",
+        "the cloud's storage domain, such as `.core.windows.net`",
+    ),
+    "aws": (
+        "info",
+        "services besides EC2, load balancing, KMS and STS, such as Route 53, S3 or EFS",
+        "their hosts, or `.amazonaws.com`",
+    ),
+}
+
+
+def cloud_api_findings(scope: ResolvedScope, component: str, facts: Facts) -> Iterator[Finding]:
+    field, entries = ("only", scope.only) if scope.only is not None else ("noProxy", scope.bypass)
+    derived = next((item for item in entries.resolved if item.word == "cloudAPI"), None)
+    if derived is None or facts.cloud_api.rank is Rank.STATED:
+        return
+    # An entry of the user's own in `only` may well be the missing one.
+    may_be_added = field == "only" and any(not item.word for item in entries.resolved)
+    for cloud in facts.cloud:
+        if cloud in _NOT_IN_CONFIG:
+            severity, missing, addition = _NOT_IN_CONFIG[cloud]
+            yield Finding(
+                "cloud-api-incomplete",
+                "info" if may_be_added else severity,
+                component,
+                f"auto:cloudAPI cannot list {missing}.",
+                f"If they go the same way, make sure that the `{field}` of scope `{scope.name}` has {addition}.",
+                location=derived.origin,
+            )
+
+
+def _relay_reach(grant: Grant) -> Iterator[Finding]:
+    pod = grant.workload
+    if grant.relay_port and grant.form is Form.STATIC_POD and pod and not uses_host_network(pod):
+        yield Finding(
+            "relay-unreachable",
+            "error",
+            grant.component,
+            "It is a static pod with a network of its own, so it cannot reach the relay on the node's loopback.",
+            "Set `hostNetwork: true` in its manifest.",
+            location=pod.manifest.location,
+        )

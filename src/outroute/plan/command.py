@@ -3,17 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from outroute.cluster.components import Form
-from outroute.cluster.facts import Facts
-from outroute.cluster.findings import Finding
-from outroute.cluster.misroutes import misroute_findings
+from outroute.analysis.findings import Finding
+from outroute.cluster.process import unseen_process
 from outroute.formats.java_options import merge_java_options, without_proxy_options
 from outroute.plan.checks import grant_findings
-from outroute.plan.cures import cure
-from outroute.plan.flows import grant_flows
 from outroute.plan.grants import Grant, make_grant
-from outroute.plan.model import waiting_findings
-from outroute.plan.planner import Planner
+from outroute.plan.model import plan_of_one, waiting_findings
+from outroute.plan.overlay import with_grant
+from outroute.plan.planner import ANY_POD, Planner
+from outroute.programs.model import Form
 from outroute.routing.clients import DEFAULT
 from outroute.routing.clients.java import OPTION_VARIABLES, TOOL_OPTIONS
 from outroute.routing.clients.node import OPT_IN
@@ -25,11 +23,15 @@ def command_grant(planner: Planner, name: str, planned: Mapping[str, Grant]) -> 
     if grant is None:
         return None
     # Planned again, since `planner` may know more, and since no kubelet expands anything here.
-    scope = next(scope for scope in planner.scopes if scope.name == grant.scope.name)
+    scope = planner.by_name[grant.scope.name]
     fresh = planner.grant_workload(grant.workload) if grant.workload else planner.grant_component(name)
     # apt's and dnf's options are no variables, but both read the usual ones.
-    client = DEFAULT if grant.form is Form.HOST and name in ("apt", "dnf") else grant.client
-    return make_grant(name, scope, Form.COMMAND, client, (fresh or grant).calls, planner.facts)
+    client = DEFAULT if grant.form is Form.HOST and grant.program and grant.program.installed_if else grant.client
+    calls = (fresh or grant).calls
+    command = make_grant(name, scope, Form.COMMAND, client, calls, planner.facts, program=grant.program or ANY_POD)
+    return replace(
+        command, beside=grant.beside and make_grant(name, scope, Form.COMMAND, DEFAULT, calls, planner.facts)
+    )
 
 
 def command_environment(inherited: Mapping[str, str], settings: Mapping[str, str]) -> dict[str, str]:
@@ -46,9 +48,10 @@ def command_environment(inherited: Mapping[str, str], settings: Mapping[str, str
     return env
 
 
-def command_refusals(grant: Grant, facts: Facts) -> list[Finding]:
+def command_refusals(grant: Grant, planner: Planner) -> list[Finding]:
     """An exposed password or a needed pending entry stops the command. A wrong route is only reported."""
-    flows = grant_flows(grant, facts)
-    wrong = misroute_findings(flows, lambda flow: cure(flow, grant, grant.component))
+    process = replace(unseen_process(grant.program or ANY_POD, grant.scope.location), component=grant.component)
+    plan = plan_of_one(planner, grant, [with_grant(process, grant)])
     errors = [finding for finding in grant_findings(grant) if finding.severity == "error"]
-    return errors + waiting_findings(flows, [grant]) + [replace(finding, severity="warning") for finding in wrong]
+    wrong = [replace(finding, severity="warning") for finding in plan.analysis.findings]
+    return errors + waiting_findings(plan.flows, [grant]) + wrong

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from outroute.cluster.findings import Finding, Severity
-from outroute.plan.auto_entries import Resolved
+from outroute.analysis.auto_entries import Resolved
+from outroute.analysis.findings import Finding, Severity
+from outroute.formats.prose import counted, listed
 from outroute.plan.grants import Grant
 from outroute.routing.clients.node import OPT_IN
 from outroute.routing.destination import Destination
@@ -34,7 +35,7 @@ def gap_findings(grants: Iterable[Grant]) -> Iterator[Finding]:
 
 
 def _entry_findings(grant: Grant) -> Iterator[Finding]:
-    """One for each entry that the user wrote and may be bitten by. The rest are counted by kind."""
+    """One for each entry that the user wrote and that may send a call the wrong way. The rest are counted by kind."""
     sources = {_unrooted(item.entry): item for item in reversed(grant.scope.component_bypass.resolved)}
     groups: dict[tuple[object, ...], list[tuple[Gap, Resolved]]] = {}
     for gap in grant.gaps:
@@ -50,10 +51,10 @@ def _entry_findings(grant: Grant) -> Iterator[Finding]:
         first, source = min(group, key=lambda pair: (bool(pair[1].word), pair[0].entry.kind is not Kind.RANGE))
         kinds = dict.fromkeys(gap.what for gap, _ in group if gap.entry == first.entry)
         clients = dict.fromkeys(client for gap, _ in group if gap.entry == first.entry for client in gap.clients)
-        message = f"`{first.entry}` cannot be said exactly to {_names(list(clients))}: "
+        message = f"`{first.entry}` cannot be written exactly for {_names(list(clients))}: "
         message += f"{' and '.join(kinds)} {_EFFECTS[first.effect]}."
         if others := len({gap.entry for gap, _ in group}) - 1:
-            message += f" The like holds for {others:,} more {'entry' if others == 1 else 'entries'}."
+            message += f" This also applies to {counted(others, 'more entry', 'more entries')}."
         rule = _RULES[first.effect]
         yield Finding(rule, _severity(first, source), grant.component, message, _fix(grant), location=source.origin)
 
@@ -74,13 +75,13 @@ def _severity(gap: Gap, source: Resolved) -> Severity:
 def _names(clients: Sequence[str]) -> str:
     if len(clients) > _MOST_NAMES:
         return f"{', '.join(clients[: _MOST_NAMES - 1])} and {len(clients) - _MOST_NAMES + 1} more clients"
-    return " and ".join(filter(None, (", ".join(clients[:-1]), clients[-1])))
+    return listed(clients)
 
 
 def _fix(grant: Grant) -> str:
     scope = grant.scope.name
     if not grant.relay_port:
-        name_client = "name the `client`, or " * bool(grant.client.members)
+        name_client = "name the `client`, or " if grant.client.members else ""
         return f"For exact matching, {name_client}set `relay: true` on scope `{scope}`."
     # The in-cluster entries never reach the relay, so it is no cure for them.
     if grant.client.members:
@@ -94,8 +95,8 @@ def _proxy_findings(grant: Grant) -> Iterator[Finding]:
     members = client.members or (client,)
     severity: Severity = "info" if client.members else "warning"
     if proxies.has_tls:
-        if deaf := [member.id for member in members if not member.speaks_tls_to_proxy]:
-            message = f"The proxy's URL starts with https://, and {_names(deaf)} cannot speak TLS to a proxy."
+        if plain_only := [member.id for member in members if not member.speaks_tls_to_proxy]:
+            message = f"The proxy's URL starts with https://, and {_names(plain_only)} cannot speak TLS to a proxy."
             fix = f"Set `relay: true` on scope `{grant.scope.name}`, or use the proxy's http:// port."
             severity = "warning" if client.members else "error"
             yield Finding("proxy-unspellable", severity, grant.component, message, fix, location=grant.scope.location)
@@ -106,9 +107,9 @@ def _proxy_findings(grant: Grant) -> Iterator[Finding]:
         stated = proxies.for_scheme(scheme)
         destination = Destination(scheme, "outside.invalid")
         used = {member.id: member.decide(destination, env, None).proxy for member in members}
-        astray = {name: proxy for name, proxy in used.items() if proxy != (stated and stated.url())}
-        if astray and (stated or not grant.relay_port):
-            way = "through the other scheme's proxy" if any(astray.values()) else "direct"
-            message = f"In {_names(list(astray))} one proxy serves both schemes, so {scheme} calls go {way}."
+        differing = {name: proxy for name, proxy in used.items() if proxy != (stated and stated.url())}
+        if differing and (stated or not grant.relay_port):
+            way = "through the other scheme's proxy" if any(differing.values()) else "direct"
+            message = f"In {_names(list(differing))} one proxy serves both schemes, so {scheme} calls go {way}."
             fix = "Give httpProxy and httpsProxy the same value, if that matters."
             yield Finding("proxy-unspellable", severity, grant.component, message, fix, location=grant.scope.location)

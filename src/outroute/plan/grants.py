@@ -1,20 +1,18 @@
 """What one component gets: the final, spelled values. Targets only serialise them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
+from outroute.analysis.scopes import ResolvedScope
 from outroute.cluster.calls.call import SERVICE_HOST, Call
-from outroute.cluster.components import Form
 from outroute.cluster.facts import Facts
 from outroute.cluster.workloads import Workload
-from outroute.formats.etc_environment import OLD_PAM_LINE_LIMIT, PAM_LINE_LIMIT
 from outroute.formats.untyped import list_at, text_at
-from outroute.plan.scopes import ResolvedScope
 from outroute.policy.model import Credentials
+from outroute.programs.model import Form, Program
 from outroute.routing.clients.client import Client
 from outroute.routing.destination import Destination
-from outroute.routing.entries import parse_entry
 from outroute.routing.proxies import Login, Proxies, Proxy
 from outroute.routing.spelling import Gap, Spelling, spell
 from outroute.routing.variables import VARIABLE_LIMIT
@@ -22,12 +20,6 @@ from outroute.routing.variables import VARIABLE_LIMIT
 # The rest is for the variable's name, and for what stands beside the list in it, such as Java's other options.
 _ROOM_IN_A_VARIABLE = VARIABLE_LIMIT - 4096
 _AROUND_A_LINE = len('NO_PROXY=""\n')
-# The sizes that a list should keep to, where there are smaller ones. The first that can be met counts.
-_ROOMS = {
-    "shell": (OLD_PAM_LINE_LIMIT - _AROUND_A_LINE, PAM_LINE_LIMIT - _AROUND_A_LINE),
-    "bootstrap": (1024, _ROOM_IN_A_VARIABLE),  # It goes into user data, of which a cloud may allow only 16 KiB.
-}
-_IPV6_LOOPBACK = parse_entry("::1")
 # Thousands of pods share a few spellings, and a webhook asks for one on every admission.
 _SPELLED: WeakKeyDictionary[ResolvedScope, dict[object, Spelling]] = WeakKeyDictionary()
 
@@ -45,6 +37,16 @@ class Grant:
     # The systemd services that carry the settings, each with a prefix for the variables' names.
     units: tuple[tuple[str, str], ...] = ()
     workload: Workload | None = None
+    program: Program | None = None
+    # For a client that is only guessed, and needs settings of its own: the usual variables, which it gets too.
+    beside: "Grant | None" = None
+    # For a pod, what each container gets. The pod's own grant is that of its main container.
+    containers: "Mapping[str, Grant]" = field(default_factory=dict)
+    is_in_config: bool = False  # The settings go into the program's `configObject`, and not into variables.
+
+    @property
+    def parts(self) -> "list[Grant]":
+        return list(self.containers.values()) or [self]
 
     @property
     def proxies(self) -> Proxies:
@@ -68,7 +70,7 @@ class Grant:
 
     def env(self, login: Login | None = None) -> dict[str, str]:
         """The settings. They hold a password only if one is handed in."""
-        return self.client.variables(self.proxies, self.words, login)
+        return self.client.variables(self.proxies, self.words, login) | (self.beside.env(login) if self.beside else {})
 
 
 def make_grant(
@@ -79,20 +81,53 @@ def make_grant(
     calls: Sequence[Call],
     facts: Facts,
     *,
-    units: tuple[tuple[str, str], ...] = (),
+    program: Program | None = None,
     workload: Workload | None = None,
+    expands_nodes: bool = True,
 ) -> Grant:
-    if client.without_file and not (form is Form.HOST and component == client.id):
+    """Without `expands_nodes`, no range of the cluster's is written out for a client that takes no ranges."""
+    if client.without_file and not (form is Form.HOST and program and program.writer):
         client = client.without_file
     known = [each for call in calls if not call.is_example for each in call.destinations] + known_hosts(facts)
-    key = (client, _ROOMS.get(component, (_ROOM_IN_A_VARIABLE,)), tuple(dict.fromkeys(known)))
+    limits = sorted(limit.bytes - _AROUND_A_LINE for limit in program.size_limits) if program else []
+    # A limit that is only a wish can be given up.
+    rooms = (
+        limits if program and any(limit.severity for limit in program.size_limits) else [*limits, _ROOM_IN_A_VARIABLE]
+    )
+    key = (client, tuple(rooms), tuple(dict.fromkeys(filter(scope.listed.match, known))), expands_nodes)
     spelled = _SPELLED.setdefault(scope, {})
     if key not in spelled:
         spelled[key] = _spell(scope, *key)
     words, gaps = spelled[key].words, spelled[key].gaps
     if form is Form.POD and _binds_api_late(scope, workload) and words != ("*",):
         words += (SERVICE_HOST,)
-    return Grant(component, scope, form, client, tuple(calls), words, gaps, scope.relay_port, units, workload)
+    return Grant(component, scope, form, client, tuple(calls), words, gaps, scope.relay_port, (), workload, program)
+
+
+def _spell(
+    scope: ResolvedScope, client: Client, rooms: Sequence[int], known: Sequence[Destination], expands_nodes: bool
+) -> Spelling:
+    bypass = scope.component_bypass
+    derived = {item.entry for item in bypass.resolved if item.word}
+    # Ruby reads `::1` as "ends in .1". That is too high a price for an entry that the user did not write.
+    optional = {
+        item.entry for item in bypass.resolved if item.word in ("loopback", "metadata") and ":" in item.entry.host_text
+    }
+    for room in rooms:
+        # What a relayed component fails to bypass, the relay sends direct.
+        spelling = spell(
+            bypass.entries,
+            client,
+            known,
+            room=room,
+            optional=optional,
+            expand=not scope.relay_port,
+            unexpanded=() if expands_nodes else derived,
+        )
+        if spelling.size <= room:
+            break
+    gaps = tuple(gap for gap in spelling.gaps if not (scope.relay_port and gap.effect == "narrower"))
+    return Spelling(spelling.words, gaps)
 
 
 def _binds_api_late(scope: ResolvedScope, workload: Workload | None) -> bool:
@@ -106,19 +141,6 @@ def _binds_api_late(scope: ResolvedScope, workload: Workload | None) -> bool:
         for container in workload.containers
     )
     return may_be_told and "kubernetesAPI" in bypass.asked
-
-
-def _spell(scope: ResolvedScope, client: Client, rooms: Sequence[int], known: Sequence[Destination]) -> Spelling:
-    bypass = scope.component_bypass
-    # Ruby reads `::1` as "ends in .1". That is too high a price for an entry that the user did not write.
-    optional = [] if any(r.entry == _IPV6_LOOPBACK and not r.word for r in bypass.resolved) else [_IPV6_LOOPBACK]
-    for room in rooms:
-        spelling = spell(bypass.entries, client, known, room=room, optional=optional)
-        if spelling.size <= room:
-            break
-    # What a relayed component fails to bypass, the relay sends direct.
-    gaps = tuple(gap for gap in spelling.gaps if not (scope.relay_port and gap.effect == "narrower"))
-    return Spelling(spelling.words, gaps)
 
 
 def known_hosts(facts: Facts) -> list[Destination]:

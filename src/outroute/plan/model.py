@@ -1,12 +1,20 @@
 """A finished plan."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from outroute.cluster.findings import Finding
-from outroute.cluster.judge import Flow
-from outroute.plan.auto_entries import settling_field
+from outroute.analysis.analyze import analyze
+from outroute.analysis.auto_entries import settling_field
+from outroute.analysis.coverage import unseen
+from outroute.analysis.findings import Finding, worst_first
+from outroute.analysis.flows import Flow
+from outroute.analysis.model import Analysis
+from outroute.cluster.process import Process
+from outroute.cluster.tree import Tree
+from outroute.plan.checks import unsure_findings
 from outroute.plan.grants import Grant
+from outroute.plan.overlay import Overlay
 from outroute.plan.planner import Planner
 
 
@@ -32,14 +40,43 @@ class Plan:
     grants: dict[str, Grant]  # By component, in the order of the policy.
     # Services outside every scope, each with the variables that it must not inherit.
     guarded_units: dict[str, tuple[str, ...]]
-    flows: list[Flow]
-    findings: list[Finding]
+    checks: list[Finding]  # About the policy and its spelled values, whatever the calls.
     pending: list[Pending]
+    judged: Analysis | None = None  # Of what a target has written, in place of the plan's own.
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        """The audit of the cluster as it will be."""
+        return self.judged or analyze(Overlay(self.planner, self.grants).over(self.planner.inventory), self.planner)
+
+    @property
+    def flows(self) -> list[Flow]:
+        return self.analysis.flows
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return worst_first([*self.checks, *self.analysis.findings, *unsure_findings(self.flows, self.grants)])
+
+    @property
+    def unseen(self) -> list[str]:
+        return list(unseen(self.analysis))
+
+    def as_written(
+        self, replaced: Callable[[Process], bool], written: list[Process], trees: Sequence[Tree] = ()
+    ) -> "Plan":
+        """The same plan, judged on the processes that a target is about to write, in place of the `replaced` ones."""
+        inventory = self.planner.inventory
+        processes = [*(process for process in inventory.processes if not replaced(process)), *written]
+        inventory = replace(inventory, processes=processes, trees=list(trees or inventory.trees))
+        after = Overlay(self.planner, self.grants).over(inventory, set(map(id, written)))
+        return replace(self, judged=analyze(after, self.planner))
+
+    def _stops_writing(self, finding: Finding) -> bool:
+        return finding.severity == "error" and finding.is_planned
 
     def refusals(self, written: Iterable[Grant], bound_later: Collection[str] = ()) -> list[Finding]:
         """Why a target must not write these grants. It can itself resolve the words in `bound_later`."""
-        errors = [f for f in self.findings if f.severity == "error" and f.component in self.grants]
-        return errors + waiting_findings(self.flows, written, bound_later)
+        return [*filter(self._stops_writing, self.findings), *waiting_findings(self.flows, written, bound_later)]
 
     def waiting(self, bound_later: Collection[str] = ()) -> list[Pending]:
         """The pending entries that nothing fills in. A target itself resolves the words in `bound_later`."""
@@ -51,14 +88,21 @@ class Plan:
         return [name for name in self.grants if name not in names]
 
     def warnings(self, beside: Iterable[Finding], unreached: Collection[str] = ()) -> list[Finding]:
-        """What a target shows, unless its own findings say the same. An error outside every scope stops no target."""
+        """What a target shows, unless its own findings say the same. Errors that it does not cause count too."""
+        components = (workload.name for workload in self.planner.inventory.workloads if workload.component)
+        concerned = {*self.grants, *self.planner.catalog.components, *components, *(f.component for f in self.checks)}
         said = {(finding.rule, finding.component) for finding in beside if finding.severity == "warning"}
         return [
             replace(finding, severity="warning")
             for finding in self.findings
-            if finding.severity == "warning" or (finding.severity == "error" and finding.component not in self.grants)
+            if finding.severity != "info" and not self._stops_writing(finding) and finding.component in concerned
             if (finding.rule, finding.component) not in said and finding.component not in unreached
         ]
+
+
+def plan_of_one(planner: Planner, grant: Grant, processes: Sequence[Process]) -> Plan:
+    """One grant alone, judged on these processes, which have its settings."""
+    return Plan(planner, {grant.component: grant}, {}, [], [], analyze(planner.inventory, planner, only=processes))
 
 
 def waiting_findings(
@@ -86,3 +130,7 @@ def _waits(flow: Flow) -> Finding:
         f"State `{settling_field(word)}` in the policy, or add a source that holds it with -f or --root.",
         call.label,
     )
+
+
+def pending_note(entries: Iterable[str]) -> str:
+    return f"Still pending, and so left out: {', '.join(entries)}. Give their facts with -f, or in `spec.cluster`."

@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Iterator
 from zlib import crc32
 
-from outroute.cluster.workloads import TEMPLATE_PATHS, Workload
+from outroute.cluster.workloads import SIDECAR, TEMPLATE_PATHS, Workload
 from outroute.errors import InputError
 from outroute.formats.untyped import list_at, port_at, text_at
 
-SIDECAR = "outroute-relay"
 PORT_ANNOTATION = "outroute.dev/relay-port"
 # Above the ports of the nodes' own relays, and below NodePorts.
 HOST_NETWORK_PORTS = range(24128, 30000)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from outroute.plan.auto_entries import EntryList
-from outroute.plan.scopes import ResolvedScope
+from outroute.analysis.auto_entries import EntryList
+from outroute.analysis.scopes import ResolvedScope
 from outroute.policy.model import API_VERSION, KIND
+from outroute.programs.catalog import BUILT_IN
 
 # Names a copy of the login, for a relay that may not read the file in its policy.
 LOGIN_COPY_VARIABLE = "OUTROUTE_LOGIN_COPY"
@@ -13,7 +14,7 @@ LOGIN_COPY_VARIABLE = "OUTROUTE_LOGIN_COPY"
 def relay_policy(scope: ResolvedScope, *, login_file: str, ca_file: str | None = None) -> dict[str, Any]:
     """`login_file` and `ca_file` are the paths at which the relay will find them."""
     # The relay never looks at who its clients are, but a scope must name somebody.
-    members = scope.stated.components or ["bootstrap"]
+    members = [name for name in scope.stated.components if name in BUILT_IN.scope_members] or ["bootstrap"]
     own: dict[str, Any] = {"name": scope.name, "components": members, "relay": True, "relayPort": scope.relay_port}
     spec: dict[str, Any] = {
         "httpProxy": scope.proxies.http and scope.proxies.http.url(),

@@ -11,7 +11,7 @@ from outroute.formats.command_line import comma_list
 from outroute.formats.untyped import dig, list_at, mapping_at, port_at, text_at
 from outroute.location import KeyPath
 from outroute.policy.values import shown
-from outroute.policy.vocabulary import ALIASES
+from outroute.programs.catalog import BUILT_IN
 
 Mistakes = Iterator[tuple[KeyPath, str]]
 
@@ -64,7 +64,7 @@ def _scope(spec: dict[str, Any], scope: dict[str, Any], path: KeyPath) -> Mistak
 def _repeats(scopes: list[tuple[int, dict[str, Any]]]) -> Mistakes:
     first_use: dict[tuple[str, str], int] = {}
     for index, scope in scopes:
-        claims = [("components", ALIASES.get(name, name)) for name in comma_list(scope.get("components"))]
+        claims = [("components", BUILT_IN.aliases.get(name, name)) for name in comma_list(scope.get("components"))]
         claims += [("name", text_at(scope, "name")), ("relayPort", str(port_at(scope, "relayPort") or ""))]
         for key, value in claims:
             if value and (other := first_use.setdefault((key, value), index)) != index:

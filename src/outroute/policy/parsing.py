@@ -11,6 +11,7 @@ from outroute.location import KeyPath, Location
 from outroute.policy.consistency import inconsistencies
 from outroute.policy.model import API_VERSION, KIND, Policy
 from outroute.policy.values import shown
+from outroute.programs.catalog import BUILT_IN, Catalog
 
 _WRONG_TYPE = {
     "string_type": "must be text; put it in quotes",
@@ -23,11 +24,13 @@ _WRONG_TYPE = {
 _REQUIRED = {"apiVersion": f": write `apiVersion: {API_VERSION}`", "kind": f": write `kind: {KIND}`"}
 
 
-def parse_policy(document: Any, location: Location, repeated_keys: Sequence[Location] = ()) -> Policy:
+def parse_policy(
+    document: Any, location: Location, repeated_keys: Sequence[Location] = (), catalog: Catalog = BUILT_IN
+) -> Policy:
     problems = [Problem("is given twice; keep one", repeated) for repeated in repeated_keys]
     problems += [Problem(message, location.at(*path)) for path, message in inconsistencies(document)]
     try:
-        policy = Policy.model_validate(document)
+        policy = Policy.model_validate(document, context=catalog)
     except ValidationError as error:
         # pydantic's own text quotes its input, so only the details are used.
         problems += [_describe(detail, location) for detail in error.errors()]

@@ -5,10 +5,11 @@ from collections.abc import Callable, Collection
 from ipaddress import ip_network
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from outroute.errors import suggest
-from outroute.policy.vocabulary import AUTO_PREFIX, AUTO_WORDS, SCOPE_MEMBERS
+from outroute.policy.vocabulary import AUTO_PREFIX, AUTO_WORDS
+from outroute.programs.catalog import BUILT_IN
 from outroute.routing.clients import CLIENTS
 from outroute.routing.destination import Destination, is_host_name
 from outroute.routing.entries import parse_entry
@@ -90,6 +91,18 @@ def _one_of(choices: Collection[str], kind: str) -> Any:
     return AfterValidator(check)
 
 
+def _member(text: str, info: ValidationInfo) -> str:
+    """The context of a validation is the catalog, where the sources add programs to it."""
+    members = (info.context or BUILT_IN).scope_members
+    if text not in members:
+        raise ValueError(f"{shown(text)} is not a known component: {suggest(text, members)}")
+    return text
+
+
+def _list_members(schema: dict[str, Any]) -> None:
+    schema["enum"] = list(BUILT_IN.scope_members)
+
+
 def _matching(pattern: str, kind: str) -> AfterValidator:
     def check(text: str) -> str:
         if len(text) > 317 or not re.fullmatch(pattern, text, re.ASCII):
@@ -106,7 +119,7 @@ ExpectedDestination = Annotated[str, AfterValidator(_expected_destination)]
 Range = Annotated[str, _fact(_is_range, "an address range such as 10.96.0.0/12")]
 Endpoint = Annotated[str, _fact(Destination.parse_or_none, "a host, a host:port or a URL")]
 Domain = Annotated[str, _fact(lambda text: is_host_name(text.lower()), "a domain such as cluster.local")]
-Member = Annotated[str, _one_of(SCOPE_MEMBERS, "component"), Field(json_schema_extra={"enum": [*SCOPE_MEMBERS]})]
+Member = Annotated[str, AfterValidator(_member), Field(json_schema_extra=_list_members)]
 ClientId = Annotated[str, _one_of(CLIENTS, "client"), Field(json_schema_extra={"enum": [*CLIENTS]})]
 Name = Annotated[str, _matching(_LABEL, "a name of up to 63 lower-case letters, digits and inner hyphens")]
 ObjectName = Annotated[str, _matching(rf"{_LABEL}(?:\.{_LABEL})*", "a Kubernetes object name")]

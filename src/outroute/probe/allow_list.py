@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from outroute.analysis.flows import Flow
 from outroute.cluster.calls.call import Side
-from outroute.cluster.judge import Flow
 from outroute.plan.model import Plan
 from outroute.probe.attempts import is_metadata
 from outroute.redaction import printable

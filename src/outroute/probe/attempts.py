@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from outroute.analysis.flows import Flow
 from outroute.cluster.calls.call import Side
-from outroute.cluster.judge import Flow
 from outroute.routing.destination import Destination, parse_address, unmapped
 from outroute.routing.proxies import Login, Proxy
 

@@ -2,8 +2,9 @@
 
 import asyncio
 import contextlib
+import http.client
+import io
 import os
-import re
 import socket
 import ssl
 from dataclasses import dataclass
@@ -33,7 +34,7 @@ class Settings:
 @dataclass(frozen=True)
 class _Answer:
     status: int
-    headers: dict[str, str]
+    headers: http.client.HTTPMessage
 
     @property
     def proxy_error(self) -> str:
@@ -187,17 +188,17 @@ class _Dialler:
             async with asyncio.timeout(self._settings.timeout):
                 if await self._reader.readexactly(5) != b"HTTP/":
                     return None
-                head = ""
+                head = b"HTTP/"
                 # Like Go, take a bare line feed for the end of a line.
-                while len(head) < _MAX_HEAD and (line := (await self._reader.readuntil()).decode("latin-1")).strip():
-                    head += line
+                while len(head) < _MAX_HEAD and (line_read := await self._reader.readuntil()).strip():
+                    head += line_read
         except (asyncio.IncompleteReadError, asyncio.LimitOverrunError):
             return None
-        status = re.match(r"\S+ (\d{3})", head)
-        fields: dict[str, str] = {}
-        for name, value in re.findall(r"\n([\w-]+): *([^\r\n]*)", head):
-            fields[name.lower()] = f"{fields[name.lower()]}, {value}" if name.lower() in fields else value
-        return _Answer(int(status[1]), fields) if status else None
+        try:
+            status_line, _, fields = head.partition(b"\n")
+            return _Answer(int(status_line.split()[1]), http.client.parse_headers(io.BytesIO(fields)))
+        except (IndexError, ValueError, http.client.HTTPException):
+            return None
 
     def _judge_proxy(self, answer: _Answer) -> None:
         status, said, host = answer.status, answer.proxy_error, self._target.host
@@ -223,7 +224,7 @@ class _Dialler:
         raise _Ended(Result(Verdict.DENIED, f"The proxy denies {self._target} ({status}).", ADMIT.format(host=host)))
 
     def _login_failure(self, answer: _Answer) -> Result:
-        way, offered = self._attempt.way, answer.headers.get("proxy-authenticate", "basic").lower()
+        way, offered = self._attempt.way, ", ".join(answer.headers.get_all("proxy-authenticate", ["basic"])).lower()
         if "basic" not in offered:
             detail = f"The proxy {self._proxy} wants NTLM, Kerberos or Digest; Kubernetes' programs speak only Basic."
             cure = "Ask for Basic authentication, or for the nodes to be admitted by address."

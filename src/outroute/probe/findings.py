@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping
 
-from outroute.cluster.findings import Finding, Severity, worst_first
-from outroute.cluster.judge import Flow
+from outroute.analysis.findings import Finding, Severity, worst_first
+from outroute.analysis.flows import Flow
 from outroute.probe.attempts import Attempt
 from outroute.probe.verdicts import Result, Verdict
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from urllib.parse import unquote
 
+from outroute.analysis.flows import Flow
 from outroute.cluster.inventory import Inventory
-from outroute.cluster.judge import Flow
 from outroute.cluster.process import Process
 from outroute.errors import InputError
 from outroute.plan.model import Plan
@@ -16,12 +16,11 @@ from outroute.routing.proxies import Login
 
 def planned_way(flow: Flow, plan: Plan, read_login: Callable[[Credentials], Login]) -> Way:
     """A relay's own hop is tried, so the relay need not be running."""
-    grant = plan.grants.get(flow.component)
-    if grant is None and flow.component == "containerd":
-        grant = plan.grants.get(plan.planner.distribution or "")
-    if grant is None:
+    scope = plan.planner.by_name.get(flow.planned_scope)
+    # A program's own flag may name another proxy, which must not get the policy's login.
+    if scope is None or proxy_of(flow) not in (scope.proxies.http, scope.proxies.https):
         return audited_way(flow, plan.planner.inventory)
-    credentials = grant.scope.credentials
+    credentials = scope.credentials
     try:
         return Way(proxy_of(flow), read_login(credentials) if credentials else None)
     except InputError:
@@ -48,6 +47,6 @@ def audited_way(flow: Flow, inventory: Inventory) -> Way:
 
 
 def _keeps_login_apart(process: Process) -> bool:
-    if process.component == "apt" and process.tree:
+    if process.program and process.program.writer == "apt" and process.tree:
         return bool(process.tree.names("/etc/apt/auth.conf.d") or process.tree.read("/etc/apt/auth.conf"))
     return "proxy_password" in process.settings

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from outroute.analysis.findings import Finding, Severity
+from outroute.analysis.flows import Expectation, Flow
 from outroute.cluster.calls.call import Side, call_to
-from outroute.cluster.components import DISTRIBUTIONS
-from outroute.cluster.findings import Finding, Severity
-from outroute.cluster.judge import Expectation, Flow
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.probe.attempts import Vantage, proxy_of, select
@@ -27,7 +26,7 @@ _NO_HOST = "outroute-probe.invalid"
 def calls_to_try(repointed: Sequence[Grant], today: list[Flow], after: list[Flow]) -> list[Flow]:
     """The outside calls that will go another way. `repointed` get a new proxy, login or CA, which no flow shows."""
     names = {grant.component for grant in repointed}
-    names |= {"containerd"} if names.intersection(DISTRIBUTIONS) else set()
+    names |= {grant.program.embeds.name for grant in repointed if grant.program and grant.program.embeds}
     ways_today = {(_key(flow), flow.decision.route, flow.decision.proxy) for flow in today}
 
     def is_rerouted(flow: Flow) -> bool:
@@ -77,4 +76,5 @@ def _for_proxies_without_calls(grants: Sequence[Grant], flows: list[Flow]) -> It
             if proxy and (key := (grant.component, str(proxy.server), proxy.server.scheme)) not in tried:
                 tried.add(key)
                 call = call_to(Destination(scheme, _NO_HOST), "any call", Side.OUTSIDE)
-                yield Flow(grant.component, call, Expectation("proxy", ""), proxied(f"{scheme}Proxy", proxy.url()))
+                decision = proxied(f"{scheme}Proxy", proxy.url())
+                yield Flow(grant.component, call, Expectation("proxy", ""), decision, grant.scope.name)

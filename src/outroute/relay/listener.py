@@ -109,7 +109,7 @@ class Listener:
         with contextlib.suppress(OSError):
             client.send(failure.response())
             client.shutdown(socket.SHUT_WR)
-            client.recv(READ_BYTES)  # Unread bytes would turn the close into a reset.
+            client.recv(READ_BYTES)  # UnreadFile bytes would turn the close into a reset.
         client.close()
 
     def _shed(self, failure: Failure) -> None:

@@ -2,15 +2,14 @@
 
 import os
 import ssl
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from outroute.analysis.auto_entries import settling_field
+from outroute.analysis.scopes import AppliedPolicy, ResolvedScope, free_relay_port
 from outroute.cluster.inventory import Inventory
 from outroute.errors import InputError, suggest
-from outroute.plan.auto_entries import settling_field
-from outroute.plan.planner import Planner
 from outroute.plan.relay_policy import LOGIN_COPY_VARIABLE
-from outroute.plan.scopes import ResolvedScope, free_relay_port
 from outroute.policy.model import Credentials
 from outroute.relay.rules import Rules
 from outroute.routing.proxies import Login
@@ -33,7 +32,7 @@ class Loader:
         # It only grows, and also when a load fails, so that a missing file is noticed when it comes.
         self._paths = frozenset({policy_path, *sources.files, *sources.roots} - {STANDARD_INPUT})
         # Node trees and live clusters can change in ways that no watched file shows.
-        self.needs_refresh = sources != Sources(files=sources.files, cluster=sources.cluster)
+        self.needs_refresh = sources != replace(sources, roots=(), live=None)
         self._piped_policy: PolicyFile | None = None
         self._piped_inventory: Inventory | None = None
 
@@ -50,25 +49,25 @@ class Loader:
         return self._paths.union(inside)
 
     def load(self) -> Loaded:
-        policy_file = self._piped_policy or read_policy(self._policy_path)
         inventory = self._piped_inventory or read_inventory(self._sources)
+        policy_file = self._piped_policy or read_policy(self._policy_path, inventory.catalog)
         self._piped_policy = policy_file if self._policy_path == STANDARD_INPUT else None
         self._piped_inventory = inventory if STANDARD_INPUT in self._sources.files else None
-        scope = self._scope(Planner(policy_file.policy, inventory, policy_file.location))
+        scope = self._scope(AppliedPolicy(policy_file.policy, inventory, policy_file.location))
         login = self._login(policy_file, scope.credentials, inventory) if scope.credentials else None
-        rules = Rules(scope.router, login, self._tls(policy_file, scope, inventory))
+        rules = Rules(scope.relay_router, login, self._tls(policy_file, scope, inventory))
         entries = scope.only or scope.bypass
         self._paths |= {item.origin.file for item in entries.resolved if item.word and Path(item.origin.file).is_file()}
         notes = [f"skipped {line}" for line in inventory.skipped]
         notes += [f"auto:{word} is pending, so it matches only what is known so far" for word in scope.pending]
         return Loaded(rules, scope.relay_port or free_relay_port(scope.name, set()), _summary(scope), tuple(notes))
 
-    def _scope(self, planner: Planner) -> ResolvedScope:
-        scopes = {scope.name: scope for scope in planner.scopes}
+    def _scope(self, policy: AppliedPolicy) -> ResolvedScope:
+        scopes = {scope.name: scope for scope in policy.scopes}
         scope = scopes.get(self._scope_name)
         if scope is None:
             hint = suggest(self._scope_name, scopes) if scopes else "add one under `spec.scopes`"
-            raise InputError(f"has no scope `{self._scope_name}`: {hint}", planner.location)
+            raise InputError(f"has no scope `{self._scope_name}`: {hint}", policy.location)
         if scope.only and scope.only.pending:
             word = scope.only.pending[0]
             message = (
@@ -109,4 +108,4 @@ def _summary(scope: ResolvedScope) -> str:
     count = len((scope.only or scope.bypass).resolved)
     entries = f"{count} {'entry' if count == 1 else 'entries'}"
     what = f"the {entries} of `only`" if scope.only else f"all but the {entries} of noProxy"
-    return f"scope {scope.name} sends {what} to {upstreams}{', with a login' * bool(scope.credentials)}"
+    return f"scope {scope.name} sends {what} to {upstreams}{', with a login' if scope.credentials else ''}"

@@ -3,13 +3,13 @@
 import json
 from typing import TYPE_CHECKING, Any
 
-from outroute.cluster.findings import Finding
-from outroute.cluster.judge import Flow
+from outroute.analysis.findings import Finding
+from outroute.analysis.flows import Flow
 from outroute.redaction import mask_text
 
 if TYPE_CHECKING:
-    from outroute.audit.model import Audit
-    from outroute.plan.auto_entries import EntryList
+    from outroute.analysis.audit import Audit
+    from outroute.analysis.auto_entries import EntryList
     from outroute.plan.grants import Grant
     from outroute.plan.model import Plan
 
@@ -30,6 +30,7 @@ def flow_json(flow: Flow) -> Json:
         "reason": mask_text(flow.decision.reason),
         "proxy": flow.decision.proxy,
         "fault": flow.fault,
+        "source": flow.call.source,
     }
 
 
@@ -41,8 +42,9 @@ def finding_json(finding: Finding) -> Json:
         "message": mask_text(finding.message),
         "destination": finding.destination and mask_text(finding.destination),
         "location": finding.location and mask_text(str(finding.location)),
-        "fix": finding.fix and mask_text(finding.fix),
+        "fix": finding.fix and mask_text(str(finding.fix)),
         "symptom": finding.symptom and mask_text(finding.symptom),
+        "affects": [{"component": mask_text(name), "destination": mask_text(to)} for name, to in finding.affects],
     }
 
 
@@ -69,6 +71,7 @@ def plan_json(plan: "Plan") -> Json:
             {"entry": item.entry, "scope": item.scope, "field": item.field, "boundLater": item.is_bound_later}
             for item in plan.pending
         ],
+        "unseen": [mask_text(sentence) for sentence in plan.unseen],
     }
 
 
@@ -79,6 +82,12 @@ def _grant_json(grant: "Grant") -> Json:
         "env": grant.env(),
         "needsLogin": grant.credentials is not None,
         "relayPort": grant.relay_port,
+        # Those that get other settings than the main one.
+        "containers": {
+            name: {"client": part.client.id, "env": part.env()}
+            for name, part in grant.containers.items()
+            if part.env() != grant.env()
+        },
     }
 
 

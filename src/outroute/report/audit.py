@@ -7,7 +7,7 @@ from outroute.report.as_json import audit_json, dumps
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from outroute.audit.model import Audit
+    from outroute.analysis.audit import Audit
 
 
 def render_audit(audit: "Audit", format: str) -> str:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from rich.console import Console
 
-from outroute.cluster.judge import Flow
+from outroute.analysis.flows import Flow
 from outroute.formats.prose import counted
-from outroute.report.terminal import flow_table, plain, print_findings, tally
-from outroute.report.verdict import verdict
+from outroute.report.summary import summary
+from outroute.report.terminal import flow_table, plain, print_findings, print_sentences, tally
 
 if TYPE_CHECKING:
-    from outroute.audit.model import Audit
+    from outroute.analysis.audit import Audit
 
 _MOST_COMPONENTS = 20  # In the table of calls.
 
@@ -20,12 +20,8 @@ _MOST_COMPONENTS = 20  # In the table of calls.
 def print_audit_text(console: Console, audit: "Audit") -> None:
     _print_calls(console, audit.flows)
     print_findings(console, audit.findings)
-    for title, sentences, style in (("Covered", audit.covered, ""), ("Not seen", audit.unseen, "yellow")):
-        if sentences:
-            console.print()
-            console.print(plain(title, f"bold {style}"))
-            for sentence in sentences:
-                console.print(plain(f"  {sentence}"), soft_wrap=True)
+    print_sentences(console, "Covered", audit.covered)
+    print_sentences(console, "Not seen", audit.unseen, "yellow")
     console.print()
     routes = Counter(flow.decision.route for flow in audit.flows)
     detail = f"{routes['proxy']:,} via the proxy, {routes['direct']:,} direct"
@@ -33,7 +29,7 @@ def print_audit_text(console: Console, audit: "Audit") -> None:
     detail += f", {routes['unknown']:,} unknown" if routes["unknown"] else ""
     found = tally(audit.findings) + (f", {len(audit.silenced):,} silenced" if audit.silenced else "")
     console.print(plain(f"{counted(len(audit.flows), 'call')} ({detail}), {found}"), soft_wrap=True)
-    console.print(plain(verdict(audit.flows, audit.findings), "bold"), soft_wrap=True)
+    console.print(plain(summary(audit.flows, audit.findings), "bold"), soft_wrap=True)
 
 
 def _print_calls(console: Console, flows: Sequence[Flow]) -> None:

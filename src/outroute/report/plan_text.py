@@ -1,15 +1,16 @@
 """A plan on a terminal."""
 
+from dataclasses import replace
 from itertools import groupby
 
 from rich.console import Console
 
+from outroute.analysis.auto_entries import EntryList, Resolved
+from outroute.analysis.scopes import ResolvedScope
 from outroute.cluster.calls.call import Side
-from outroute.plan.auto_entries import EntryList, Resolved
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
-from outroute.plan.scopes import ResolvedScope
-from outroute.report.terminal import flow_table, make_table, plain, print_findings, tally
+from outroute.report.terminal import flow_table, make_table, plain, print_findings, print_sentences, tally
 
 _MOST_ENTRIES = 8  # Of one `auto:` word.
 
@@ -26,6 +27,7 @@ def print_plan(console: Console, plan: Plan) -> None:
         console.print()
         console.print(plain(f"In no scope, and given no proxy: {', '.join(unscoped)}."))
     print_findings(console, plan.findings)
+    print_sentences(console, "Not seen", plan.unseen, "yellow")
     console.print()
     console.print(plain(f"{len(plan.flows)} calls, {tally(plan.findings)}, {len(plan.pending)} pending", "bold"))
 
@@ -33,7 +35,12 @@ def print_plan(console: Console, plan: Plan) -> None:
 def _print_scope(console: Console, plan: Plan, scope: ResolvedScope, explained_in: str) -> None:
     """`explained_in` is the first scope with the same `auto:` entries."""
     console.print(plain(f"Scope {scope.name}", "bold"))
-    grants = [grant for grant in plan.grants.values() if grant.scope is scope]
+    grants = [
+        replace(part, component=f"{grant.component}, container {name}") if name else part
+        for grant in plan.grants.values()
+        if grant.scope is scope
+        for name, part in {"": grant, **{n: p for n, p in grant.containers.items() if p.env() != grant.env()}}.items()
+    ]
     for _, same in groupby(grants, lambda grant: grant.env()):
         _print_settings(console, list(same))
     if scope.relay_port:

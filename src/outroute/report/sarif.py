@@ -7,41 +7,41 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from outroute import __version__
-from outroute.audit.rules import RULES
-from outroute.cluster.findings import Finding
+from outroute.analysis.findings import Finding
+from outroute.analysis.rules import RULES
 from outroute.location import Location, dotted
 from outroute.redaction import printable
 from outroute.report.as_json import Json
 
 if TYPE_CHECKING:
-    from outroute.audit.model import Audit
+    from outroute.analysis.audit import Audit
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 
 
 def audit_sarif(audit: "Audit") -> Json:
-    slugs = list(dict.fromkeys([*RULES, *(finding.rule for finding in (*audit.findings, *audit.silenced))]))
+    names = list(dict.fromkeys([*RULES, *(finding.rule for finding in (*audit.findings, *audit.silenced))]))
     seen: Counter[str] = Counter()
-    results = [_result(finding, slugs, seen) for finding in audit.findings]
-    results += [_result(f, slugs, seen) | {"suppressions": [{"kind": "external"}]} for f in audit.silenced]
+    results = [_result(finding, names, seen) for finding in audit.findings]
+    results += [_result(f, names, seen) | {"suppressions": [{"kind": "external"}]} for f in audit.silenced]
     notices = [{"level": "note", "message": _message(f"Covered: {text}")} for text in audit.covered]
     notices += [{"level": "warning", "message": _message(f"Not seen: {text}")} for text in audit.unseen]
     run = {
-        "tool": {"driver": {"name": "outroute", "version": __version__, "rules": [_rule(slug) for slug in slugs]}},
+        "tool": {"driver": {"name": "outroute", "version": __version__, "rules": [_rule(name) for name in names]}},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notices}],
         "results": results,
     }
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
 
 
-def _rule(slug: str) -> Json:
-    if not (rule := RULES.get(slug)):
-        return {"id": slug}
+def _rule(name: str) -> Json:
+    if not (rule := RULES.get(name)):
+        return {"id": name}
     summary = {"text": rule.summary}
-    return {"id": slug, "shortDescription": summary, "fullDescription": summary, "help": {"text": rule.advice}}
+    return {"id": name, "shortDescription": summary, "fullDescription": summary, "help": {"text": rule.advice}}
 
 
-def _result(finding: Finding, slugs: list[str], seen: Counter[str]) -> Json:
+def _result(finding: Finding, names: list[str], seen: Counter[str]) -> Json:
     lines = [f"{finding.component}: {finding.message}"]
     lines += [f"{label}: {text}" for label, text in (("Symptom", finding.symptom), ("Fix", finding.fix)) if text]
     # Without the line, so that a finding keeps its identity when the file around it changes.
@@ -49,7 +49,7 @@ def _result(finding: Finding, slugs: list[str], seen: Counter[str]) -> Json:
     seen[identity] += 1
     return {
         "ruleId": finding.rule,
-        "ruleIndex": slugs.index(finding.rule),
+        "ruleIndex": names.index(finding.rule),
         "level": _LEVELS[finding.severity],
         "message": _message(*lines),
         "locations": [_location(finding.location, finding.component)],

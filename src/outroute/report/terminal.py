@@ -11,8 +11,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from outroute.cluster.findings import SEVERITIES, Finding
-from outroute.cluster.judge import Flow
+from outroute.analysis.findings import SEVERITIES, Finding
+from outroute.analysis.flows import Flow
+from outroute.formats.prose import counted
 from outroute.redaction import printable
 
 SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold blue"}
@@ -89,5 +90,13 @@ def _print_finding(console: Console, finding: Finding) -> None:
 
 def tally(findings: Sequence[Finding]) -> str:
     counts = Counter(finding.severity for finding in findings)
-    parts = [f"{counts[name]} {name}{'s' * (counts[name] != 1)}" for name in SEVERITIES[:2]]
+    parts = [counted(counts[name], name) for name in SEVERITIES[:2]]
     return ", ".join(parts)
+
+
+def print_sentences(console: Console, title: str, sentences: Sequence[str], style: str = "") -> None:
+    if sentences:
+        console.print()
+        console.print(plain(title, f"bold {style}"))
+    for sentence in sentences:
+        console.print(plain(f"  {sentence}"), soft_wrap=True)

@@ -14,6 +14,8 @@ class Router:
     bypass: EntrySet = field(default_factory=EntrySet)
     # None when the scope has no `only:`. An empty set, all of it pending, sends everything direct.
     only: EntrySet | None = None
+    # As the relay does: a name of one label is a Service's or a neighbour's, and no proxy can resolve it.
+    sends_short_names_direct: bool = False
 
     def decide(self, destination: Destination) -> Decision:
         chosen = None
@@ -23,6 +25,8 @@ class Router:
                 return direct("no `only` entry matches", "only")
         elif entry := self.bypass.match(destination):
             return bypassed("noProxy", str(entry))
+        elif self.sends_short_names_direct and "." not in destination.host and not destination.address:
+            return direct("a name without a dot is never an outside host")
         key = f"{destination.scheme}Proxy"
         proxy = self.proxies.for_scheme(destination.scheme)
         if proxy is None:

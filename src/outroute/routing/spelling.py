@@ -43,12 +43,15 @@ def spell(
     room: int | None = None,
     optional: Collection[Entry] = (),
     expand: bool = True,
+    unexpanded: Collection[Entry] = (),
 ) -> Spelling:
     """Spell `entries`. Where the client cannot say one whole, the `known` hosts in it are written out.
 
     To fit into `room` bytes it gives up expanding ranges, and then writing a name twice. It never drops an entry
     for that, so the result may still be too long. An `optional` entry is left out rather than read too widely.
+    The ranges in `unexpanded` are never written out address by address.
     """
+    client = client.spelled_as or client
     entries = _with_rooted_names(entries, known)
     everything = Entry(Kind.EVERYTHING)
     if everything in entries and client.forms:
@@ -60,7 +63,8 @@ def spell(
     if room is not None and spelling.size > room:
         trials = {entry: best_trial(client, entry, may_widen=entry not in optional, terse=True) for entry in entries}
         return _assemble(client, trials, _known_hosts(client, trials, known))
-    whole = _expansions(client, trials, None if room is None else room - spelling.size) if expand else {}
+    expandable = {entry: trial for entry, trial in trials.items() if entry not in unexpanded}
+    whole = _expansions(client, expandable, None if room is None else room - spelling.size) if expand else {}
     return _assemble(client, trials, hosts | whole, whole) if whole else spelling
 
 

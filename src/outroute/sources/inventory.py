@@ -2,15 +2,17 @@
 
 import gc
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from outroute.cluster.inventory import Inventory, take_inventory
+from outroute.cluster.inventory import Inventory, catalog_of, take_inventory
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.membership import HOST, SeveralClusters
 from outroute.cluster.tree import Tree
+from outroute.errors import InputError
 from outroute.sources.kubectl import Connection
 from outroute.sources.manifests import read_manifests
 from outroute.sources.node_tree import DirectoryTree
@@ -22,6 +24,15 @@ class Sources:
     roots: tuple[str, ...] = ()
     cluster: str | None = None
     live: Connection | None = None
+    namespace: str = ""  # Of the objects that name none.
+
+    def __post_init__(self) -> None:
+        if self.namespace and not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?|\$\{\w+\}", self.namespace):
+            raise InputError("the namespace must be lower-case letters, digits and hyphens")
+
+    @property
+    def is_given(self) -> bool:
+        return bool(self.files or self.roots or self.live)
 
 
 def read_inventory(sources: Sources, extra: Sequence[Manifest] = ()) -> Inventory:
@@ -51,11 +62,19 @@ def _read(sources: Sources, take: Callable[[Sequence[Manifest], Sequence[Tree]],
     notes: list[str] = []
     trees = [_read_tree(root) for root in sources.roots]
     with _collector_paused():
-        found = read_manifests(sources.files, skipped)
+        found = read_manifests(sources.files, skipped, sources.namespace)
         if sources.live:
             from outroute.sources.live import read_live
 
-            found.merge(read_live(sources.live, skipped, notes, with_provisioned=sources.cluster is not None))
+            found.merge(
+                read_live(
+                    sources.live,
+                    skipped,
+                    notes,
+                    catalog_of(found.manifests),
+                    with_provisioned=sources.cluster is not None,
+                )
+            )
         inventories = take(found.manifests, trees)
     if reduced := found.pods - sum(manifest.kind == "Pod" for manifest in found.manifests):
         notes.append(

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
-from outroute.cluster.calls.add_on_objects import URL_SOURCES
 from outroute.cluster.manifest import manifests_in
 from outroute.cluster.reduction import Reduction
 from outroute.cluster.references import Name, secret_references
 from outroute.errors import InputError
 from outroute.formats.prose import some_of
 from outroute.formats.untyped import dig, list_at, text_at
+from outroute.programs.catalog import Catalog
 from outroute.sources.kubectl import Connection, Kubectl, Refusal
 
 _AT_ONCE = 4
@@ -42,7 +42,6 @@ _RESOURCES = (
     *(_Resource("apps", plural) for plural in ("deployments", "daemonsets", "statefulsets")),
     *(_Resource("batch", plural) for plural in ("cronjobs", "jobs")),
     _Resource("", "pods"),
-    *dict.fromkeys(_Resource(source.group, source.plural, source.namespaced) for source in URL_SOURCES),
 )
 _CLUSTERS = _Resource("cluster.x-k8s.io", "clusters")
 _PROVISIONING = (
@@ -54,12 +53,15 @@ _PROVISIONING = (
 )
 
 
-def read_live(connection: Connection, skipped: list[str], notes: list[str], *, with_provisioned: bool) -> Reduction:
+def read_live(
+    connection: Connection, skipped: list[str], notes: list[str], catalog: Catalog, *, with_provisioned: bool
+) -> Reduction:
     """`with_provisioned` adds the Cluster API objects that describe other clusters."""
     try:
         connection.progress("Asking the cluster for its API groups")
         reader = _Reader(Kubectl(connection), connection)
-        for resource in (*_RESOURCES, *(_PROVISIONING if with_provisioned else ())):
+        named = dict.fromkeys(_Resource(r.group, r.plural, not r.cluster_scoped) for p in catalog for r in p.resources)
+        for resource in (*_RESOURCES, *named, *(_PROVISIONING if with_provisioned else ())):
             reader.read(resource)
         managed = [] if with_provisioned else reader.names_of(_CLUSTERS)
         secrets = reader.read_secrets()

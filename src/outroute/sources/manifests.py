@@ -24,7 +24,7 @@ _IS_A_LIST = re.compile(r"""\bkind"?: ?"?\w*List\b""")
 _NAMES_A_KIND = re.compile(r"""\bkind["']?\s*:""")
 
 
-def read_manifests(paths: Iterable[str], skipped: list[str]) -> Reduction:
+def read_manifests(paths: Iterable[str], skipped: list[str], namespace: str = "") -> Reduction:
     """A broken file that was named is an error. One that merely lies in a folder goes into `skipped`."""
     found = Reduction()
     others = []
@@ -35,7 +35,7 @@ def read_manifests(paths: Iterable[str], skipped: list[str]) -> Reduction:
             skipped.append(f"{path}: has no .yaml, .yml or .json file to read")
         for file in files:
             try:
-                own = _read_file(file, skipped)
+                own = _read_file(file, skipped, namespace)
             except InputError as error:
                 if not is_folder:
                     raise
@@ -46,11 +46,11 @@ def read_manifests(paths: Iterable[str], skipped: list[str]) -> Reduction:
             else:
                 found.merge(own)
     if others:
-        skipped.append(f"{some_of(others)}: hold{'s' * (len(others) == 1)} no Kubernetes object")
+        skipped.append(f"{some_of(others)}: {'holds' if len(others) == 1 else 'hold'} no Kubernetes object")
     return found
 
 
-def _read_file(path: str, skipped: list[str]) -> Reduction | None:
+def _read_file(path: str, skipped: list[str], namespace: str) -> Reduction | None:
     """None for a file that is about something else. An empty list is an answer."""
     found = Reduction()
     name, chunks = display_name(path), read_chunks(path)
@@ -62,7 +62,7 @@ def _read_file(path: str, skipped: list[str]) -> Reduction | None:
         message = "is no cloud provider's config that names a server; a node's other files go with --root"
         raise InputError(message, Location(name))
     for manifest in manifests_of(_with_sound_kinds(stream_documents(chain([start], chunks), name), skipped)):
-        found.add(manifest)
+        found.add(manifest.placed_in(namespace))
     return found if found.objects or _IS_A_LIST.search(start) else None
 
 

@@ -12,6 +12,7 @@ from outroute.formats.yaml_documents import load_documents
 from outroute.location import Location
 from outroute.policy.model import KIND, Credentials, Policy
 from outroute.policy.parsing import parse_policy
+from outroute.programs.catalog import BUILT_IN, Catalog
 from outroute.routing.proxies import Login
 from outroute.sources.files import display_name, read_text
 
@@ -60,7 +61,7 @@ class PolicyFile:
             raise InputError(str(error), origin) from None
 
 
-def read_policy(path: str) -> PolicyFile:
+def read_policy(path: str, catalog: Catalog = BUILT_IN) -> PolicyFile:
     name = display_name(path)
     documents = load_documents(read_text(path, limit=MAX_POLICY_BYTES), name)
     policies = [document for document in documents if text_at(document.data, "kind") == KIND] or documents[:1]
@@ -69,7 +70,7 @@ def read_policy(path: str) -> PolicyFile:
     if len(policies) > 1:
         raise InputError("is a second ProxyPolicy; keep one in each file", policies[1].location)
     document = policies[0]
-    policy = parse_policy(document.data, document.location, document.repeated_keys)
+    policy = parse_policy(document.data, document.location, document.repeated_keys, catalog)
     return PolicyFile(policy, document.location, Path(path).parent)
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from outroute.cluster.findings import Finding
+from outroute.analysis.findings import Finding
 from outroute.cluster.manifest import Manifest
 from outroute.errors import InputError
 from outroute.formats import multipart

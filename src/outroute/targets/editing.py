@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from outroute.cluster.findings import Finding
+from outroute.analysis.findings import Finding
 from outroute.cluster.manifest import Manifest
 from outroute.plan.model import Plan
 from outroute.targets.output import Materials

@@ -4,14 +4,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from outroute.cluster.components import Form
+from outroute.analysis.findings import Finding
 from outroute.cluster.effective.containers import container_settings
-from outroute.cluster.findings import Finding
 from outroute.cluster.manifest import Manifest
+from outroute.cluster.process import Process
 from outroute.cluster.workloads import Workload
 from outroute.formats.untyped import mapping_at, text_at
 from outroute.location import Location
 from outroute.plan.model import Plan
+from outroute.plan.overlay import written_processes
+from outroute.programs.model import Form
 from outroute.routing.variables import names_a_proxy
 from outroute.targets import kapp
 from outroute.targets.editing import Edit, Object
@@ -33,6 +35,7 @@ class Injection:
     secrets: list[Callable[[], Object]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)  # The plan's, which stop nothing.
     unreached: list[str] = field(default_factory=list)  # The scoped components that no object in the stream is for.
 
     def make_secrets(self) -> list[Object]:
@@ -44,7 +47,7 @@ def inject(
     stream: Sequence[Manifest], plan: Plan, materials: Materials, options: PodOptions, *, support_apart: bool = False
 ) -> Injection:
     """`stream` is among the plan's sources. With `support_apart`, no ConfigMap of the pods' is added to it."""
-    result = Injection(findings=plan.refusals([]))
+    result = Injection()
     if not any((manifest.group, manifest.kind) in EDITORS for manifest in stream):
         result.unreached = [name for name, grant in plan.grants.items() if grant.form not in _POD_FORMS]
     places = {id(manifest): index for index, manifest in enumerate(stream)}
@@ -58,6 +61,10 @@ def inject(
         result.secrets += [partial(_made_beside, manifest, make) for make in edit.secrets]
         result.notes += [note for note in edit.notes if note not in result.notes]
         result.findings += edit.findings
+    judged = _as_written(plan, places, result.changes)
+    names = {workload.name for workload in plan.planner.inventory.workloads if id(workload.manifest) in places}
+    result.findings += judged.refusals(g for g in plan.grants.values() if g.workload and g.workload.name in names)
+    result.warnings = judged.warnings(result.findings, result.unreached)
     if support_apart:
         apart = [key for key, item in wanted.items() if is_support_object(Manifest(item, Location("")))]
         result.set_aside = [wanted.pop(key) for key in apart]
@@ -71,6 +78,17 @@ def inject(
             result.changes[index] = None
     result.added = [item for identity, item in wanted.items() if identity not in present]
     return result
+
+
+def _as_written(plan: Plan, places: dict[int, int], changes: dict[int, Object | None]) -> Plan:
+    """The plan, judged on the pods that will be printed."""
+    inventory = plan.planner.inventory
+    written: list[Process] = []
+    for workload in inventory.workloads:
+        if id(workload.manifest) in places:
+            data = changes.get(places[id(workload.manifest)]) or workload.manifest.data
+            written += written_processes(workload, data, plan.planner)
+    return plan.as_written(lambda process: bool(process.workload and id(process.workload.manifest) in places), written)
 
 
 def _edits(
@@ -90,14 +108,12 @@ def _edits(
         if workload.is_static and workload.component and workload.name not in plan.grants and not edit.changed:
             edit.findings += _leak_findings(workload)
         yield workload.manifest, edit
-    names = {workload.name for workload in workloads}
     yield from _kapp_edits(manifests, workloads, plan, materials)
     for manifest in manifests:
         if editor := EDITORS.get((manifest.group, manifest.kind)):
             yield manifest, editor(manifest, plan, materials)
     if workloads:
-        written = [grant for grant in plan.grants.values() if grant.workload and grant.workload.name in names]
-        yield workloads[0].manifest, Edit(findings=[*plan.refusals(written), *_namespace_findings(workloads, plan)])
+        yield workloads[0].manifest, Edit(findings=list(_namespace_findings(workloads, plan)))
 
 
 def _namespace_findings(workloads: list[Workload], plan: Plan) -> Iterator[Finding]:

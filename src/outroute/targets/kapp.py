@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from outroute.analysis.findings import Finding
 from outroute.cluster.calls.call import SERVICE_HOST
-from outroute.cluster.effective import kapp as effective
-from outroute.cluster.findings import Finding
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.workloads import Workload
 from outroute.formats.untyped import mapping_at, text_at
 from outroute.location import Location
 from outroute.plan.grants import Grant
 from outroute.plan.planner import Planner
+from outroute.programs.hooks import kapp_controller as effective
+from outroute.programs.hooks.kapp_controller import OWNED_ANNOTATION
 from outroute.routing.variables import PROXY_FIELDS
 from outroute.targets.editing import Edit, Object
 from outroute.targets.output import Materials
@@ -21,7 +22,6 @@ from outroute.targets.pods.named_lists import with_value
 from outroute.targets.pods.support import to_base64
 
 COMPONENT, CONFIG_NAME = "kapp-controller", effective.CONFIG_NAME
-OWNED_ANNOTATION = "outroute.dev/injected-keys"
 _CREATED_ANNOTATION = "outroute.dev/created"
 _CA_KEY = "caCerts"
 _CA_START, _CA_END = "# outroute: begin\n", "# outroute: end\n"
@@ -36,7 +36,7 @@ def kapp_grant(planner: Planner) -> Grant | None:
     """None unless a scope names the component. A selector that happens to match its pod gives it variables."""
     controller = kapp_controller(planner)
     grant = planner.grant_workload(controller) if controller else planner.grant_component(COMPONENT)
-    return grant if grant and grant.scope is planner.scope_of(COMPONENT) else None
+    return grant if grant and grant.is_in_config else None
 
 
 def find_config(manifests: Sequence[Manifest], controller: Workload | None) -> Manifest | None:
@@ -78,7 +78,7 @@ def _withdrawn(config: Manifest) -> Edit:
     changed = _configured(config, {}, ())
     is_ours = _CREATED_ANNOTATION in mapping_at(changed, "metadata", "annotations")
     is_empty = not replace(config, data=changed).entries()
-    return Edit(changed, dropped=[(config.kind, config.namespace, config.name)] * (is_ours and is_empty))
+    return Edit(changed, dropped=[(config.kind, config.namespace, config.name)] if is_ours and is_empty else [])
 
 
 def _api_words(grant: Grant, planner: Planner) -> set[str]:
@@ -138,12 +138,12 @@ def _configured(config: Manifest, env: dict[str, str], certificates: Sequence[st
     own_certificates = _CA_BLOCK.sub("", old.get(_CA_KEY, ""))
     missing = "".join(certificate for certificate in certificates if certificate not in own_certificates)
     block = missing and _CA_START + missing + _CA_END
-    new[_CA_KEY] = own_certificates + "\n" * bool(block and own_certificates[-1:] not in ("", "\n")) + block
+    new[_CA_KEY] = own_certificates + ("\n" if block and own_certificates[-1:] not in ("", "\n") else "") + block
     data = config.data
     for key, value in new.items():
         if value != old.get(key, ""):
             data = _with_entry(data, key, value)
-    owned = [key for key in PROXY_FIELDS if new[key]] + [_CA_KEY] * bool(block)
+    owned = [key for key in PROXY_FIELDS if new[key]] + ([_CA_KEY] if block else [])
     annotations = with_value(mapping_at(data, "metadata", "annotations"), OWNED_ANNOTATION, ",".join(owned))
     if annotations == mapping_at(data, "metadata", "annotations"):
         return data

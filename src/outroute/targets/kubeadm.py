@@ -4,14 +4,13 @@ import shlex
 from copy import deepcopy
 from typing import Any
 
-from outroute.cluster.components import Form
-from outroute.cluster.discovery.kubeadm import SECTIONS
+from outroute.cluster.discovery.kubeadm import CONTROL_PLANE, SECTIONS
 from outroute.cluster.manifest import embedded_documents
 from outroute.formats.untyped import list_at, text_at
 from outroute.formats.yaml_documents import dump_documents
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
-from outroute.policy.vocabulary import CONTROL_PLANE
+from outroute.programs.model import Form
 from outroute.routing.variables import COMMON_VARIABLES, is_proxy_variable
 from outroute.targets.fields import put
 from outroute.targets.output import HEADER, PRIVATE, File, Materials, Output

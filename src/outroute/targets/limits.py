@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from outroute.cluster.findings import Finding, Severity
+from outroute.analysis.findings import Finding, Severity
 from outroute.plan.grants import Grant
 
 

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from outroute.analysis.findings import Finding
 from outroute.cluster.calls.call import METADATA_ADDRESS
-from outroute.cluster.components import Form
-from outroute.cluster.effective.node import DNF_FILES
-from outroute.cluster.findings import Finding
+from outroute.cluster.effective.units import OWN_DIRECTORY
 from outroute.cluster.tree import MemoryTree
 from outroute.formats.environment_file import write_environment_file
 from outroute.formats.managed_block import BEGIN
-from outroute.plan.bystanders import OWN_DIRECTORY
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
+from outroute.programs.hooks.dnf import DNF_FILES
+from outroute.programs.model import Form
 from outroute.routing.destination import Destination
 from outroute.routing.variables import COMMON_VARIABLES
 from outroute.targets.limits import login_refusals
@@ -22,7 +22,7 @@ from outroute.targets.node import node_files, node_grants
 from outroute.targets.output import HEADER, PRIVATE, File, Materials, Output
 
 WITH_PROXY = f"{OWN_DIRECTORY}/with-proxy"
-_BOOTSTRAP_ENV = f"{OWN_DIRECTORY}/bootstrap.env"
+BOOTSTRAP_ENV = f"{OWN_DIRECTORY}/bootstrap.env"
 # Commands that do nothing. They mark outroute's own in a list that holds the user's too.
 _BEGIN, _END = ": outroute begin", ": outroute end"
 _UNSET = f"unset {' '.join(COMMON_VARIABLES)}"
@@ -69,8 +69,8 @@ def _as_addition(file: File) -> File:
 
 
 def _bootstrap_files(grant: Grant, materials: Materials) -> Iterator[File]:
-    yield File(_BOOTSTRAP_ENV, HEADER + write_environment_file(materials.env(grant)), PRIVATE)
-    yield File(WITH_PROXY, f'#!/bin/sh\n{HEADER}set -a\n. {_BOOTSTRAP_ENV}\nexec "$@"\n', 0o755)
+    yield File(BOOTSTRAP_ENV, HEADER + write_environment_file(materials.env(grant)), PRIVATE)
+    yield File(WITH_PROXY, f'#!/bin/sh\n{HEADER}set -a\n. {BOOTSTRAP_ENV}\nexec "$@"\n', 0o755)
 
 
 def is_certificate(file: File) -> bool:

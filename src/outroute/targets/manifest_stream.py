@@ -1,10 +1,9 @@
 """A text of manifests: the objects in it, and the same text with some of them changed."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
-from outroute.cluster.manifest import Manifest, manifests_in
+from outroute.cluster.manifest import manifests_in
 from outroute.formats.splice import is_json_text, splice
 from outroute.formats.untyped import dig, mapping_at, text_at
 from outroute.formats.yaml_documents import load_documents
@@ -18,17 +17,11 @@ class ManifestStream:
     """`namespace` is where objects that name none will be applied."""
 
     def __init__(self, text: str, file: str, namespace: str = "") -> None:
-        self._text, self._file, self._namespace = text, file, namespace
+        self._text, self._file = text, file
         # kubectl ends every line, which tells in a `|` block at the very end.
         self.documents = load_documents(text if text.endswith("\n") else f"{text}\n", file)
         self._written = [m for document in self.documents for m in manifests_in(document.data, document.location)]
-        self.manifests = [self._placed(manifest) for manifest in self._written]
-
-    def _placed(self, manifest: Manifest) -> Manifest:
-        metadata = mapping_at(manifest.data, "metadata")
-        if not self._namespace or not metadata or metadata.get("namespace"):
-            return manifest
-        return replace(manifest, data=manifest.data | {"metadata": metadata | {"namespace": self._namespace}})
+        self.manifests = [manifest.placed_in(namespace) for manifest in self._written]
 
     def edited(self, changes: Mapping[int, Object | None], added: Sequence[Object]) -> tuple[str, list[Location]]:
         """`changes` go by place in `manifests`; None drops one. Also gives the documents that lost their layout."""

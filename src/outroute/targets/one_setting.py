@@ -3,13 +3,12 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from outroute.cluster.calls import component_calls
-from outroute.cluster.components import COMPONENTS
-from outroute.cluster.findings import Finding
-from outroute.plan.auto_entries import resolve_entries, settling_field
+from outroute.analysis.auto_entries import resolve_entries, settling_field
+from outroute.analysis.findings import Finding
+from outroute.analysis.scopes import ResolvedScope
 from outroute.plan.grants import Grant, known_hosts
 from outroute.plan.model import Plan
-from outroute.plan.scopes import ResolvedScope
+from outroute.programs.catalog import BUILT_IN
 from outroute.routing.clients.go import GO
 from outroute.routing.entries import Entry
 from outroute.routing.spelling import spell
@@ -38,7 +37,7 @@ def one_setting(
         if grant.relay_port:
             message = f"{setting} cannot use the relay that scope `{grant.scope.name}` asks for."
             findings.append(limit(grant, message, "Drop `only` and `relay` from the scope, and use noProxy."))
-        elif _meaning(grant.scope) != _meaning(first.scope):
+        elif _settings_of(grant.scope) != _settings_of(first.scope):
             message = f"Scopes `{first.scope.name}` and `{grant.scope.name}` differ, but share {setting}."
             findings.append(limit(grant, message, "Give both the same proxies, login and noProxy."))
     entries = first.scope.bypass.entries
@@ -48,7 +47,7 @@ def one_setting(
         inside = resolve_entries(asked, plan.planner.facts)
         entries += inside.entries
         message = f"{setting} cannot be kept to the scope: it also reaches {', '.join(others)}."
-        message += " The list gains `auto:cluster` for their sake." * bool(asked)
+        message += " The list gains `auto:cluster`, so that their in-cluster calls stay direct." if asked else ""
         fix = "Add them to the scope to accept that and to have their calls checked."
         findings.append(Finding("scope-widened", "warning", first.component, message, fix, None, first.scope.location))
         findings += _unknown_to(others, inside.pending, plan)
@@ -59,13 +58,13 @@ def one_setting(
 
 def _unknown_to(others: list[str], pending: Collection[str], plan: Plan) -> Iterator[Finding]:
     """The calls that widening puts at risk, since the facts that would keep them direct are missing."""
-    for name in (name for name in others if name in COMPONENTS):
-        for call in component_calls(name, plan.planner.facts):
+    for name in (name for name in others if name in BUILT_IN.components):
+        for call in plan.planner.calls_of(plan.planner.catalog.components[name]):
             if call.needs in pending and not call.is_optional:
                 message = f"It gets the proxy too, and its call to {call.label} ({call.purpose}) may then go there."
                 fix = f"State `{settling_field(call.needs)}` in the policy, or add a source that holds it with -f."
                 yield Finding("inside-call-unsure", "warning", name, message, fix, call.label)
 
 
-def _meaning(scope: ResolvedScope) -> object:
+def _settings_of(scope: ResolvedScope) -> object:
     return scope.proxies, scope.credentials, set(scope.bypass.entries)

@@ -1,8 +1,10 @@
 """The `openshift` target: the cluster-wide Proxy, and the same for the installer."""
 
+from outroute.cluster.discovery.kubeadm import CONTROL_PLANE
 from outroute.formats.yaml_documents import dump_documents
 from outroute.plan.model import Plan
-from outroute.policy.vocabulary import CLUSTER_WORDS, CONTROL_PLANE, GROUPS
+from outroute.policy.vocabulary import CLUSTER_WORDS
+from outroute.programs.catalog import BUILT_IN, CLOUD_GROUP
 from outroute.routing.entries import Kind
 from outroute.targets import machine
 from outroute.targets.editing import Object
@@ -14,7 +16,7 @@ MANIFESTS, INSTALL_CONFIG = "proxy.yaml", "install-config/proxy.yaml"
 _BUNDLE = "outroute-ca"
 _RECIPIENTS = ("crio", "kubelet", *CONTROL_PLANE, "cloud-provider")
 # containerd is not there, but a policy that names it means image pulls.
-_REACHED = (*_RECIPIENTS, *GROUPS["cloud-provider"], "containerd", "bootstrap", "systemd")
+_REACHED = (*_RECIPIENTS, *BUILT_IN.groups[CLOUD_GROUP], "containerd", "bootstrap", "systemd")
 
 
 def render_openshift(plan: Plan, materials: Materials) -> Output:

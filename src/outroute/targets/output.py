@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from outroute.cluster.findings import Finding
+from outroute.analysis.findings import Finding
 from outroute.cluster.tree import MemoryTree, Tree
 from outroute.location import Location
 from outroute.plan.grants import Grant

@@ -1,10 +1,9 @@
 """The `talos` target: machine configuration patches."""
 
-from outroute.cluster.discovery.kubeadm import SECTIONS
+from outroute.cluster.discovery.kubeadm import CONTROL_PLANE, SECTIONS
 from outroute.formats.yaml_documents import dump_documents
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
-from outroute.policy.vocabulary import CONTROL_PLANE
 from outroute.routing.clients.go import GO
 from outroute.targets import machine
 from outroute.targets.editing import Object

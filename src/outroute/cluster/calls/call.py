@@ -1,7 +1,9 @@
 """One outbound call, and where its destination lies."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from enum import Enum
+from typing import Literal
 
 from outroute.cluster.facts import Facts
 from outroute.location import Location
@@ -11,6 +13,13 @@ from outroute.routing.entries import EntrySet, parse_entry
 # What a pod's variables say for the API's address; the kubelet fills it in.
 SERVICE_HOST = "$(KUBERNETES_SERVICE_HOST)"
 METADATA_ADDRESS = "169.254.169.254"
+# By cloud. AWS's others hand out credentials: EKS Pod Identity's agent, and ECS's.
+METADATA_HOSTS = {
+    "": (METADATA_ADDRESS,),
+    "aws": ("169.254.170.23", "169.254.170.2", "fd00:ec2::254", "fd00:ec2::23"),
+    "azure": ("168.63.129.16",),
+    "gce": ("metadata.google.internal",),
+}
 # Documentation addresses count as outside, since examples use them for the internet.
 _PRIVATE = EntrySet(
     map(parse_entry, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "169.254.0.0/16", "fc00::/7"))
@@ -19,7 +28,7 @@ _PRIVATE = EntrySet(
 
 class Side(Enum):
     CLUSTER = "cluster"  # The cluster itself, its nodes, loopback and the metadata service.
-    SITE = "site"  # A private address outside the cluster.
+    PRIVATE = "private"  # A private address outside the cluster.
     OUTSIDE = "outside"
 
 
@@ -37,13 +46,16 @@ class Call:
     is_example: bool = False
     # The program may never make it, so a wrong route is at most a warning.
     is_optional: bool = False
+    # Nothing shows that the program makes it, but it could: any pod with a token may call the API.
+    is_presumed: bool = False
+    source: Literal["known", "configured", "observed"] = "known"
 
     def symptom_on(self, route: str) -> str | None:
         """What the user sees if this route is the wrong one. None where the client itself refuses."""
         if route == "proxy":
             return self.symptom or "Forbidden, 502 or 503 from the proxy, or a time-out"
         effect = self.symptom.partition(": Forbidden")[0]
-        return f"{effect}{', with ' * bool(effect)}a time-out or no such host" if route == "direct" else None
+        return ", with ".join(filter(None, (effect, "a time-out or no such host"))) if route == "direct" else None
 
 
 def call_to(
@@ -74,7 +86,7 @@ def call_anywhere(destination: Destination, purpose: str, facts: Facts, origin: 
     """A call to a destination that may lie on any side."""
     if needs := auto_word_for(destination, facts):
         return call_to(destination, purpose, Side.CLUSTER, needs, origin)
-    return call_to(destination, purpose, Side.SITE if _PRIVATE.match(destination) else Side.OUTSIDE, origin=origin)
+    return call_to(destination, purpose, Side.PRIVATE if _PRIVATE.match(destination) else Side.OUTSIDE, origin=origin)
 
 
 def auto_word_for(destination: Destination, facts: Facts) -> str:
@@ -82,7 +94,7 @@ def auto_word_for(destination: Destination, facts: Facts) -> str:
     host, address = destination.host.removesuffix("."), destination.address
     if destination.is_loopback:
         return "loopback"
-    if host in (METADATA_ADDRESS, "fd00:ec2::254", "168.63.129.16", "metadata.google.internal"):
+    if any(host in hosts for hosts in METADATA_HOSTS.values()):
         return "metadata"
     if host.endswith((".svc", *(f".{domain}" for domain in facts.dns_domain))):
         return "clusterDNS"
@@ -99,3 +111,15 @@ def auto_word_for(destination: Destination, facts: Facts) -> str:
             if ranges.holding(address):
                 return word
     return "nodes" if host in facts.node_hosts() else ""
+
+
+def distinct(calls: Iterable[Call]) -> list[Call]:
+    first_of_each: dict[tuple[str, str], Call] = {}
+    for call in calls:
+        first_of_each.setdefault((call.purpose, call.label), call)
+    return list(first_of_each.values())
+
+
+def configured_call(destination: Destination, purpose: str, facts: Facts, origin: Location, symptom: str = "") -> Call:
+    """A call to a destination that a node's file names."""
+    return replace(call_anywhere(destination, purpose, facts, origin), symptom=symptom, source="configured")

@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from outroute.cluster.calls.call import Call, Side, call_anywhere
+from outroute.cluster.calls.call import Call, Side, configured_call
+from outroute.cluster.calls.service_names import call_from_pod
 from outroute.cluster.commands import command_line, commands_of, interpreter_in, sets_a_proxy, split_at_exports, tool_in
 from outroute.cluster.facts import Facts
 from outroute.cluster.process import Process
+from outroute.formats.expansion import CONTAINER_SCRIPT, expand
 from outroute.formats.shell_script import assignments_in
 from outroute.formats.untyped import texts_at
 from outroute.location import Location
 from outroute.routing.destination import Destination
 
-_HOOKS = {
+_PROBES = {
     "readinessProbe": (("readinessProbe",), "the pod never becomes ready"),
     "livenessProbe": (("livenessProbe",), "the container restarts again and again"),
     "startupProbe": (("startupProbe",), "the container restarts before it has started"),
@@ -25,7 +27,6 @@ _OPTIONS = re.compile(r"OPT(S|IONS?)?(?![A-Z])")
 _URL_PROPERTY = re.compile(r"-D([\w.-]+)=(https?://\S+)")
 _HOST_AND_PORT = re.compile(r"(?:dns:///)?([a-z0-9][\w.-]*:\d{2,5})(/\S*)?")
 _BARE_HOST = re.compile(r"(localhost|\d+(\.\d+){3}|[a-z0-9.-]+\.svc(\.[a-z.]+)?)(/\S*)?")
-_REFERENCE = re.compile(r"\$(?:\((\w+)\)|\{(\w+)(?::?-([^}$]*))?\}|(\w+))")
 # These name the program's own address, one for browsers, or a proxy.
 _NOT_CALLED = re.compile(
     r"(?:^|[^a-z])(?:listen|bind|adv|advertised?|external|public|redirect|callback|origins?|cors|audiences?|self|"
@@ -65,11 +66,11 @@ def named_calls(process: Process, values: Mapping[str, str], facts: Facts) -> It
     yield from reader.in_commands(commands, "named in its arguments", container.location, "")
 
 
-def hook_calls(process: Process, values: Mapping[str, str], facts: Facts) -> Iterator[Named]:
+def probe_calls(process: Process, values: Mapping[str, str], facts: Facts) -> Iterator[Named]:
     """The calls of a container's exec probes and lifecycle hooks."""
     container = process.container
     assert container is not None
-    for purpose, (path, symptom) in _HOOKS.items():
+    for purpose, (path, symptom) in _PROBES.items():
         if path[0] in container.data and (words := texts_at(container.data, *path, "exec", "command")):
             reader = _Reader(process, values, facts)
             yield from reader.in_commands(commands_of(words), purpose, container.location.at(*path), symptom)
@@ -80,9 +81,7 @@ def download_calls(process: Process, facts: Facts) -> Iterator[Call]:
     commands, symptom = [list(process.arguments)], "the machine never joins"
     for named in _Reader(process, {}, facts).in_commands(commands, "boot command", process.location, symptom):
         # On a node, a short name is no Service.
-        yield replace(
-            call_anywhere(named.call.destinations[0], "boot command", facts, process.location), symptom=symptom
-        )
+        yield configured_call(named.call.destinations[0], "boot command", facts, process.location, symptom)
 
 
 def _options_in(name: str, value: str) -> list[tuple[str, str]]:
@@ -91,25 +90,6 @@ def _options_in(name: str, value: str) -> list[tuple[str, str]]:
         return [(key, url) for key, url in _URL_PROPERTY.findall(value) if "proxy" not in key.lower()]
     name = name.removeprefix("OAUTH2_PROXY_")  # The program's own name.
     return [] if "proxy" in name.lower() else [(name, value)]
-
-
-def call_from_pod(
-    destination: Destination, purpose: str, facts: Facts, origin: Location | None, namespace: str = ""
-) -> Call:
-    """In a pod, the DNS search list makes a Service of `name`, `name.namespace` and `pod.name`."""
-    call = call_anywhere(destination, purpose, facts, origin)
-    labels = destination.host.split(".")
-    if call.side is Side.OUTSIDE and not destination.address:
-        is_service = len(labels) == 1 or (labels[-1], labels[-2]) in facts.services or "svc" in labels[2:4]
-        is_peer = len(labels) == 2 and _is_headless(facts, namespace, labels[1])
-        if is_service or is_peer or labels[1:] in (["default"], ["kube-system"], [namespace]):
-            return replace(call, side=Side.CLUSTER, needs="clusterDNS")
-    return call
-
-
-def _is_headless(facts: Facts, namespace: str, name: str) -> bool:
-    service = facts.services.get((namespace, name))
-    return service is not None and not (service.addresses or service.external_name)
 
 
 class _Reader:
@@ -173,15 +153,14 @@ class _Reader:
     def _calls(self, urls: Sequence[str], purpose: str, origin: Location) -> list[Call]:
         destinations = (Destination.parse_or_none(url.rstrip(")")) for url in urls)
         return [
-            call_from_pod(destination, purpose, self.facts, origin, self.namespace)
+            replace(call_from_pod(destination, purpose, self.facts, origin, self.namespace), source="configured")
             for destination in destinations
             if destination and not (destination.address and destination.address.is_unspecified)
         ]
 
     def _expand(self, text: str) -> str:
-        def value(match: re.Match[str]) -> str:
-            name = match[1] or match[2] or match[4]
+        def value_of(name: str) -> str | None:
             known = self.settings[name].value if name in self.settings else None
-            return self.assigned.get(name) or known or self.values.get(name) or match[3] or match.group()
+            return self.assigned.get(name) or known or self.values.get(name) or None
 
-        return _REFERENCE.sub(value, _REFERENCE.sub(value, text)) if "$" in text else text
+        return expand(expand(text, CONTAINER_SCRIPT, value_of), CONTAINER_SCRIPT, value_of)

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from outroute.cluster.facts import Fact, Facts, Rank, add_destinations, add_domain, add_ranges, parse_version
-from outroute.cluster.images import registry_of, tag_of
 from outroute.cluster.workloads import Workload
 from outroute.formats.command_line import comma_list, parse_flags
 from outroute.formats.untyped import dig, list_at, port_at, text_at
 from outroute.location import Location
+from outroute.programs.images import registry_of, tag_of
 
 _WITH_FACTS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy", "kubelet", "etcd")
 

@@ -4,11 +4,11 @@ import base64
 from ipaddress import ip_network
 from typing import Any
 
+from outroute.cluster.discovery.kubeadm import CONTROL_PLANE
 from outroute.cluster.facts import Fact, Facts, Rank, add_destinations, add_domain, add_ranges, parse_version
 from outroute.cluster.manifest import Manifest
 from outroute.formats.untyped import dig, list_at, mapping_at, port_at, text_at, texts_at
 from outroute.location import Location
-from outroute.policy.vocabulary import CONTROL_PLANE
 
 _DEFAULT = Location("kops' default")
 # All that kops gives its egressProxy to. etcd stands for etcd-manager, and bootstrap for nodeup.
@@ -18,6 +18,10 @@ EGRESS_COMPONENTS = (
 )
 # outroute's hook gives each generated add-on the NAME=value lines of the file here that bears its name.
 ADDON_DIRECTORY = "/etc/outroute/addons"
+
+
+# Says which excludes are outroute's, and keeps the user's own httpProxy, so that both edits can be undone.
+EGRESS_RECORD = ("metadata", "annotations", "outroute.dev/egress-proxy")
 
 
 def read_cluster(facts: Facts, manifest: Manifest) -> None:

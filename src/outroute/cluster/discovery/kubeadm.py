@@ -5,11 +5,12 @@ from typing import Any
 from outroute.cluster.discovery.flags import extra_args, learn_from_flags
 from outroute.cluster.discovery.kubeconfigs import add_api_servers, kubeconfig_servers
 from outroute.cluster.facts import Facts, Node, Rank, add_destinations, add_domain, add_ranges, parse_version
-from outroute.cluster.images import registry_of
 from outroute.cluster.manifest import Manifest, embedded_documents
 from outroute.formats.command_line import comma_list
 from outroute.formats.untyped import dig, port_at, text_at
 from outroute.location import Location
+from outroute.programs.catalog import BUILT_IN
+from outroute.programs.images import registry_of
 from outroute.routing.destination import parse_address
 
 # The section of ClusterConfiguration for each control-plane component.
@@ -19,6 +20,7 @@ SECTIONS = {
     "kube-scheduler": ("scheduler",),
     "etcd": ("etcd", "local"),
 }
+CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager", "kube-scheduler")
 _DEFAULT = Location("kubeadm's default")
 _DEFAULT_FLAGS = {"kube-apiserver": {"kubelet-preferred-address-types": "InternalIP,ExternalIP,Hostname"}}
 
@@ -70,7 +72,7 @@ def learn_from_node_configuration(facts: Facts, config: Any, origin: Location) -
     flags = extra_args(dig(config, "nodeRegistration", "kubeletExtraArgs"))
     learn_from_flags(facts, "kubelet", flags, origin.at("nodeRegistration"))
     socket = text_at(config, "nodeRegistration", "criSocket")
-    for runtime in ("containerd", "crio", "docker"):
+    for runtime in BUILT_IN.runtimes:
         if runtime in socket:
             facts.components.setdefault(runtime, origin.at("nodeRegistration", "criSocket"))
     add_own_node(
@@ -96,6 +98,7 @@ def read_config_map(facts: Facts, manifest: Manifest) -> None:
         for config, _ in embedded_documents(manifest.entries().get("ClusterConfiguration"), origin.file):
             if isinstance(config, dict):
                 read_cluster_configuration(facts, Manifest(config, origin))
+                facts.running.update(facts.components)
     elif identity == ("kube-system", "kube-proxy"):
         origin = manifest.location.at("data", "kubeconfig.conf")
         servers = kubeconfig_servers(manifest.entries().get("kubeconfig.conf"), origin.file)

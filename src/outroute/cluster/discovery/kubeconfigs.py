@@ -2,6 +2,7 @@
 
 from outroute.cluster.facts import Fact, Facts
 from outroute.cluster.manifest import embedded_documents
+from outroute.cluster.tree import Tree
 from outroute.formats.untyped import list_at, text_at
 from outroute.location import Location
 from outroute.routing.destination import Destination
@@ -29,6 +30,10 @@ def _without_stray_brackets(url: str) -> str:
     return url.replace("[", "").replace("]", "") if url.count(":") <= 2 else url
 
 
-def add_api_servers(facts: Facts, component: str, servers: list[tuple[Destination, Location]]) -> None:
+def add_api_servers(
+    facts: Facts, component: str, servers: list[tuple[Destination, Location]], tree: Tree | None = None
+) -> None:
     for server, origin in servers:
         facts.api_servers.setdefault(component, Fact()).add(server, origin)
+        if tree:
+            facts.api_servers_on_node.setdefault((tree.locate("/").file, component), Fact()).add(server, origin)

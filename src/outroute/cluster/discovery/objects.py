@@ -6,9 +6,8 @@ from outroute.cluster.facts import Backend, Facts, Node, Rank, Service, add_rang
 from outroute.cluster.manifest import Manifest
 from outroute.formats.untyped import dig, list_at, port_at, text_at, texts_at
 from outroute.location import Location
+from outroute.programs.catalog import BUILT_IN
 from outroute.routing.destination import Destination, parse_address
-
-_RUNTIMES = {"containerd": "containerd", "cri-o": "crio", "docker": "docker"}
 
 
 def read_node(facts: Facts, manifest: Manifest) -> None:
@@ -26,13 +25,13 @@ def read_node(facts: Facts, manifest: Manifest) -> None:
 
     version = text_at(data, "status", "nodeInfo", "kubeletVersion")
     facts.version.add(parse_version(version), origin, Rank.PARTIAL)
-    distribution = next((name for name in ("k3s", "rke2") if f"+{name}" in version), None)
+    distribution = next((name for name in BUILT_IN.distributions if f"+{name}" in version), None)
     facts.installer.add(distribution, origin)
-    facts.components.setdefault(distribution or "kubelet", origin)
     runtime = text_at(data, "status", "nodeInfo", "containerRuntimeVersion").partition(":")[0]
-    if runtime in _RUNTIMES:
-        facts.components.setdefault(_RUNTIMES[runtime], origin)
-    if (cloud := provider_id.partition("://")[0]) not in ("", "kind", "k3s", "rke2", provider_id):
+    for name in (distribution or "kubelet", *(p.name for p in BUILT_IN.runtimes.values() if p.runtime == runtime)):
+        facts.components.setdefault(name, origin)
+        facts.running.add(name)
+    if (cloud := provider_id.partition("://")[0]) not in ("", "kind", *BUILT_IN.distributions, provider_id):
         facts.cloud.add(cloud, origin.at("spec", "providerID"))
 
 
@@ -42,6 +41,8 @@ def read_service(facts: Facts, manifest: Manifest) -> None:
         tuple(filter(None, map(parse_address, texts))),
         manifest.location.at("spec", "clusterIP"),
         text_at(manifest.data, "spec", "externalName"),
+        tuple(filter(None, (port_at(port, "port") for port in list_at(manifest.data, "spec", "ports")))),
+        texts[0] == "None",
     )
 
 

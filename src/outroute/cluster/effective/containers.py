@@ -1,27 +1,31 @@
 """A container's environment, by the kubelet's rules (pkg/kubelet/kubelet_pods.go)."""
 
-import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
-from outroute.cluster.components import Form
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.process import Process, Setting
+from outroute.cluster.record import Claim, claims_of
 from outroute.cluster.workloads import Container, Workload
+from outroute.formats.expansion import KUBELET, expand
 from outroute.formats.untyped import dig, list_at, text_at
 from outroute.location import Location
+from outroute.programs.model import Form, Program
 
 # ConfigMaps and Secrets by kind, namespace and name.
 Store = Mapping[tuple[str, str, str], Manifest]
-
-REFERENCE = re.compile(r"\$\$|\$\(([^)]*)\)")
 
 
 def container_processes(workload: Workload, store: Store) -> list[Process]:
     form = Form.STATIC_POD if workload.is_static else Form.POD
     processes = []
+    claims = claims_of(workload)
     for container in workload.containers:
         environment = _Environment(container, workload.manifest.namespace, store)
+        claim = claims.get(container.name, Claim())
+        for name in environment.settings.keys() & {*claim.added, *claim.merged}:
+            environment.settings[name] = replace(environment.settings[name], is_managed=True)
         processes.append(
             Process(
                 workload.name,
@@ -33,6 +37,7 @@ def container_processes(workload: Workload, store: Store) -> list[Process]:
                 container=container,
                 overridden=tuple(environment.overridden),
                 unseen_sources=tuple(environment.unseen),
+                program=workload.program_of(container),
             )
         )
     return processes
@@ -97,17 +102,21 @@ class _Environment:
             return Setting(text, origin, syntax="pod")
         awaited: list[str] = []
 
-        def replacement(match: re.Match[str]) -> str:
-            if match.group() == "$$":
-                return "$"
-            earlier = self.settings.get(match[1])
-            if earlier is None or earlier.value is None:
-                # A name that is not defined by now is a service variable, or stays as it is for good.
-                if earlier or self.unseen or "_SERVICE_" in match[1] or "_PORT" in match[1]:
-                    awaited.append(match[1])
-                return match.group()
-            awaited.extend(earlier.awaits)
-            return earlier.value
+        def value_of(name: str) -> str | None:
+            earlier = self.settings.get(name)
+            if earlier and earlier.value is not None:
+                awaited.extend(earlier.awaits)
+                return earlier.value
+            # A name that is not defined by now is a service variable, or stays as it is for good.
+            if earlier or self.unseen or "_SERVICE_" in name or "_PORT" in name:
+                awaited.append(name)
+            return None
 
-        value = REFERENCE.sub(replacement, text)
+        value = expand(text, KUBELET, value_of)
         return Setting(value, origin, syntax="pod", written=text, awaits=tuple(awaited))
+
+
+def config_of(program: Program, namespace: str, store: Store) -> Manifest | None:
+    """The object from which a program takes its proxy. The ConfigMap counts only where there is no Secret."""
+    name = program.config_object
+    return store.get(("Secret", namespace, name)) or store.get(("ConfigMap", namespace, name))

@@ -1,17 +1,17 @@
 """A node in the making: the files that an object puts on it, and what its boot commands do."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from outroute.cluster.commands import tool_in
-from outroute.cluster.components import COMPONENTS
 from outroute.cluster.effective.node import node_processes
 from outroute.cluster.manifest import Manifest
-from outroute.cluster.process import Process, Setting
+from outroute.cluster.process import Process, Setting, unseen_process
 from outroute.cluster.tree import MemoryTree
+from outroute.formats.expansion import SHELL, expand
 from outroute.formats.shell_script import Command, assignments_in, parse_script
 from outroute.location import Location
+from outroute.programs.catalog import BUILT_IN, Catalog
 from outroute.routing.variables import is_proxy_variable
 
 
@@ -37,8 +37,8 @@ class DescribedTree(MemoryTree):
 
 
 class Machine:
-    def __init__(self, manifest: Manifest) -> None:
-        self.manifest = manifest
+    def __init__(self, manifest: Manifest, catalog: Catalog = BUILT_IN) -> None:
+        self.manifest, self.catalog = manifest, catalog
         self.files: dict[str, str] = {}
         self.origins: dict[str, Location] = {}
         self.unreadable: set[str] = set()
@@ -91,11 +91,7 @@ class Machine:
         self.variables, self.exported, self._exports_all = {}, set(), False
 
     def _expand(self, text: str) -> str:
-        def value(match: re.Match[str]) -> str:
-            known = self.variables.get(match[1] or match[2])
-            return (known.value or "") if known else match.group()
-
-        return re.sub(r"\$(?:\{(\w+)\}|(\w+))", value, text)
+        return expand(text, SHELL, lambda name: self.variables[name].value if name in self.variables else None)
 
     def tree(self) -> DescribedTree:
         """The node as it stands once all is written."""
@@ -106,7 +102,9 @@ class Machine:
         return self._tree
 
     def processes(self) -> list[Process]:
-        return [replace(process, spec=self.manifest) for process in node_processes(self.tree())]
+        return [replace(process, spec=self.manifest) for process in node_processes(self.tree(), self.catalog)]
 
     def program(self, component: str, settings: Mapping[str, Setting]) -> Process:
-        return Process(component, COMPONENTS[component].form, settings, self.manifest.location, spec=self.manifest)
+        return replace(
+            unseen_process(self.catalog.components[component], self.manifest.location, settings), spec=self.manifest
+        )

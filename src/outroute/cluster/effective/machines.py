@@ -1,46 +1,49 @@
 """The nodes that a provisioner's objects will make: kops, Cluster API, Cloud Director and OpenShift."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from outroute.cluster.calls.call import METADATA_ADDRESS
 from outroute.cluster.discovery.cluster_api import CONFIG_PATHS, machine_files
 from outroute.cluster.discovery.kops import (
     ADDON_DIRECTORY,
+    EGRESS_RECORD,
     addon_environment,
     egress_environment,
     egress_path,
     file_assets,
     generated_addons,
 )
-from outroute.cluster.discovery.kubeadm import SECTIONS
-from outroute.cluster.effective.containers import Store, container_settings
+from outroute.cluster.discovery.kubeadm import CONTROL_PLANE, SECTIONS
+from outroute.cluster.effective.containers import container_settings
 from outroute.cluster.effective.first_boot import Machine
-from outroute.cluster.facts import Facts
 from outroute.cluster.manifest import Manifest, embedded_documents
 from outroute.cluster.process import Process, Setting
 from outroute.cluster.workloads import Container
 from outroute.formats.command_line import comma_list
 from outroute.formats.untyped import dig, list_at, mapping_at, text_at, texts_at
 from outroute.location import Location
-from outroute.policy.vocabulary import CONTROL_PLANE
 from outroute.routing.variables import PROXY_FIELDS
 
+if TYPE_CHECKING:
+    from outroute.cluster.inventory import Inventory
+
+OWN_PATCH_SUFFIX = "-outroute.yaml"
 _CONTAINERD_UNIT = "/usr/lib/systemd/system/containerd.service"
 
 
-def described_processes(manifests: Sequence[Manifest], store: Store, facts: Facts) -> Iterator[Process]:
+def described_processes(inventory: "Inventory") -> Iterator[Process]:
     described = [
         process
-        for manifest in manifests
+        for manifest in inventory.manifests
         if manifest.kind in _KINDS and (describe := _READERS.get((manifest.group, manifest.kind)))
-        for process in describe(manifest, store, facts)
+        for process in describe(manifest, inventory)
     ]
     # A VCDCluster sets up containerd on every machine whose own configuration does not.
     is_set_up = any(process.spec and process.spec.kind == "VCDCluster" for process in described)
-    return (p for p in described if not is_set_up or p.component != "containerd" or p.settings or p.damage)
+    return (p for p in described if not is_set_up or p.component != "containerd" or p.settings or p.rejected_lines)
 
 
 def _extra_variables(section: Any, key: str, origin: Location) -> dict[str, Setting]:
@@ -67,23 +70,28 @@ def _patched(machine: Machine, component: str, settings: dict[str, Setting]) -> 
             for variable in list_at(patch, "spec", "containers", 0, "env"):
                 settings.pop(name := text_at(variable, "name"), None)
                 if dig(variable, "$patch") != "delete":
-                    settings[name] = Setting(text_at(variable, "value"), machine.tree().locate(path), syntax="pod")
+                    origin, is_managed = machine.tree().locate(path), path.endswith(OWN_PATCH_SUFFIX)
+                    settings[name] = Setting(text_at(variable, "value"), origin, syntax="pod", is_managed=is_managed)
     return settings
 
 
-def _kubeadm(manifest: Manifest, store: Store, facts: Facts) -> Iterator[Process]:
-    return _control_plane(Machine(manifest), manifest.data, manifest.location, {})
+def _kubeadm(manifest: Manifest, inventory: "Inventory") -> Iterator[Process]:
+    return _control_plane(Machine(manifest, inventory.catalog), manifest.data, manifest.location, {})
 
 
-def _cluster_api(manifest: Manifest, store: Store, facts: Facts) -> Iterator[Process]:
+def _cluster_api(manifest: Manifest, inventory: "Inventory") -> Iterator[Process]:
     path = CONFIG_PATHS[manifest.group, manifest.kind]
-    config, origin, machine = dig(manifest.data, *path), manifest.location.at(*path), Machine(manifest)
+    config, origin, machine = (
+        dig(manifest.data, *path),
+        manifest.location.at(*path),
+        Machine(manifest, inventory.catalog),
+    )
     machine.commands = []
     for index, script in enumerate(texts_at(config, "bootCommands")):
         machine.run(script, origin.at("bootCommands", index))
     machine.end_shell()
     places = {text_at(file, "path"): index for index, file in enumerate(list_at(config, "files"))}
-    for name, text in machine_files(manifest, store.values(), facts).items():
+    for name, text in machine_files(manifest, inventory.store.values(), inventory.facts).items():
         machine.write(name, text, origin.at("files", places[name]))
     for index, script in enumerate(texts_at(config, "preKubeadmCommands")):
         machine.run(script, origin.at("preKubeadmCommands", index))
@@ -115,9 +123,9 @@ def _three_fields(section: Any, origin: Location, inherited_from: str = "") -> d
     }
 
 
-def _cloud_director(manifest: Manifest, store: Store, facts: Facts) -> Iterator[Process]:
+def _cloud_director(manifest: Manifest, inventory: "Inventory") -> Iterator[Process]:
     """Its boot script writes containerd's drop-in without escaping, and exports the same values to kubeadm."""
-    origin, machine = manifest.location.at("spec", "proxyConfigSpec"), Machine(manifest)
+    origin, machine = manifest.location.at("spec", "proxyConfigSpec"), Machine(manifest, inventory.catalog)
     exported = _three_fields(dig(manifest.data, "spec", "proxyConfigSpec"), origin, "kubeadm")
     if not exported:
         return
@@ -129,8 +137,12 @@ def _cloud_director(manifest: Manifest, store: Store, facts: Facts) -> Iterator[
     yield from _control_plane(machine, None, origin, exported)
 
 
-def _kops(manifest: Manifest, store: Store, facts: Facts) -> Iterator[Process]:
-    spec, origin, machine = mapping_at(manifest.data, "spec"), manifest.location.at("spec"), Machine(manifest)
+def _kops(manifest: Manifest, inventory: "Inventory") -> Iterator[Process]:
+    spec, origin, machine = (
+        mapping_at(manifest.data, "spec"),
+        manifest.location.at("spec"),
+        Machine(manifest, inventory.catalog),
+    )
     settings = _kops_variables(manifest)
     if settings:
         machine.files["/etc/environment"] = "".join(f"{name}={s.value}\n" for name, s in settings.items())
@@ -152,24 +164,34 @@ def _kops(manifest: Manifest, store: Store, facts: Facts) -> Iterator[Process]:
     for component in generated_addons(manifest):
         hooked = addon_environment(manifest, component)
         where = machine.tree().locate(f"{ADDON_DIRECTORY}/{component}.env")
-        yield machine.program(component, {name: Setting(value, where) for name, value in hooked.items()})
+        yield machine.program(
+            component, {name: Setting(value, where, is_managed=True) for name, value in hooked.items()}
+        )
 
 
 def _kops_variables(manifest: Manifest) -> dict[str, Setting]:
     path = egress_path(manifest)
     written = {"excludes": text_at(manifest.data, *path, "excludes"), "httpProxy": None}
     return {
-        name: Setting(value, manifest.location.at(*path, key), "", "field", written[key], key)
+        name: Setting(
+            value,
+            manifest.location.at(*path, key),
+            "",
+            "field",
+            written[key],
+            key,
+            is_managed=bool(dig(manifest.data, *EGRESS_RECORD)),
+        )
         for name, value in egress_environment(manifest).items()
         for key in ["excludes" if name.lower() == "no_proxy" else "httpProxy"]
     }
 
 
-def _openshift(manifest: Manifest, store: Store, facts: Facts) -> Iterator[Process]:
+def _openshift(manifest: Manifest, inventory: "Inventory") -> Iterator[Process]:
     settings = _three_fields(dig(manifest.data, "spec"), manifest.location.at("spec"))
     if not settings.keys() - {"NO_PROXY", "no_proxy"}:
         return
-    written = text_at(manifest.data, "spec", "noProxy")
+    written, facts = text_at(manifest.data, "spec", "noProxy"), inventory.facts
     # The network operator's own additions, where the status does not show them.
     added = [
         *("localhost", "127.0.0.1", ".svc", ".cluster.local", METADATA_ADDRESS),
@@ -180,10 +202,12 @@ def _openshift(manifest: Manifest, store: Store, facts: Facts) -> Iterator[Proce
     value = text_at(manifest.data, "status", "noProxy") or ",".join(comma_list([written, *added]))
     bypass = Setting(value, manifest.location.at("spec", "noProxy"), "", "field", written, "noProxy")
     for component in ("crio", "kubelet", "kube-apiserver", "kube-controller-manager"):
-        yield Machine(manifest).program(component, settings | {"NO_PROXY": bypass, "no_proxy": bypass})
+        yield Machine(manifest, inventory.catalog).program(
+            component, settings | {"NO_PROXY": bypass, "no_proxy": bypass}
+        )
 
 
-_READERS: dict[tuple[str, str], Callable[[Manifest, Store, Facts], Iterator[Process]]] = {
+_READERS: dict[tuple[str, str], Callable[[Manifest, "Inventory"], Iterator[Process]]] = {
     ("kubeadm.k8s.io", "ClusterConfiguration"): _kubeadm,
     **dict.fromkeys(CONFIG_PATHS, _cluster_api),
     ("infrastructure.cluster.x-k8s.io", "VCDCluster"): _cloud_director,

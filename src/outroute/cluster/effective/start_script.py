@@ -6,10 +6,10 @@ from dataclasses import replace
 from outroute.cluster.calls.call import SERVICE_HOST
 from outroute.cluster.commands import commands_of, sets_a_proxy, split_at_exports
 from outroute.cluster.process import Process, Setting, Settings
+from outroute.formats.expansion import CONTAINER_SCRIPT, expand
 from outroute.formats.shell_script import assignments_in
 from outroute.routing.variables import is_proxy_variable
 
-_REFERENCE = re.compile(r"\$(?:\{(\w+)\}|\((\w+)\)|(\w+))")
 _LONGEST = 1 << 18  # A script can double a value on every line.
 
 
@@ -33,28 +33,24 @@ def after_start_script(process: Process) -> Process:
 
 
 def _expanded(text: str, settings: Settings, process: Process) -> Setting:
-    origin = process.location
-    unknown = Setting(None, origin)
-    if re.search(r"[$`]", _REFERENCE.sub("", text)):
-        return unknown
-    pieces: list[str] = []
     awaits: list[str] = []
-    end = 0
-    for match in _REFERENCE.finditer(text):
-        name = match[1] or match[2] or match[3]
+    unknown: list[str] = []
+    size = 0
+
+    def value_of(name: str) -> str:
+        nonlocal size
         known = settings.get(name)
-        if known and known.value is not None:
-            value = known.value
-            awaits += known.awaits
-        elif (known and known.pod_field) or name == SERVICE_HOST[2:-1]:
-            value = f"$({name})"
+        if known and known.value is not None and (size := size + len(known.value)) <= _LONGEST:
+            awaits.extend(known.awaits)
+            return known.value
+        if (known and known.pod_field) or name == SERVICE_HOST[2:-1]:
             awaits.append(name)
-        elif known is None and is_proxy_variable(name) and not process.unseen_sources:
-            value = ""
-        else:
-            return unknown
-        pieces += [text[end : match.start()], value]
-        end = match.end()
-    if sum(map(len, pieces)) > _LONGEST:
-        return unknown
-    return Setting("".join([*pieces, text[end:]]), origin, written=text, awaits=tuple(dict.fromkeys(awaits)))
+            return f"$({name})"
+        if known or not is_proxy_variable(name) or process.unseen_sources:
+            unknown.append(name)
+        return ""
+
+    value = expand(text, CONTAINER_SCRIPT, value_of)
+    if unknown or re.search(r"[$`]", CONTAINER_SCRIPT.sub("", text)):
+        return Setting(None, process.location)
+    return Setting(value, process.location, written=text, awaits=tuple(dict.fromkeys(awaits)))

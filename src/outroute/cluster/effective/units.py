@@ -6,9 +6,11 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from outroute.cluster.process import Damage, Setting, Syntax
+from outroute.cluster.process import RejectedLine, Setting, Syntax
 from outroute.cluster.tree import Tree
 from outroute.formats.environment_file import parse_environment_file
+from outroute.formats.expansion import SYSTEMD, expand
+from outroute.formats.managed_block import block_lines
 from outroute.formats.systemd_unit import Directive, expand_specifiers, parse_unit, split_words
 from outroute.location import Location
 
@@ -16,6 +18,7 @@ from outroute.location import Location
 _ROOTS = ("/etc", "/run", "/usr/local/lib", "/lib", "/usr/lib")
 UNIT_DIRECTORIES = ("/etc/systemd/system.control", *(f"{root}/systemd/system" for root in _ROOTS))
 OWN_DROP_IN = "zz-outroute.conf"  # Sorts after the names that people use.
+OWN_DIRECTORY = "/etc/outroute"  # For the files that only outroute writes.
 _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _FIXED_SPECIFIERS = {
     "C": "/var/cache",
@@ -48,6 +51,7 @@ class _Word(NamedTuple):
     text: str
     location: Location
     line: str  # The whole value of its directive.
+    is_managed: bool
 
 
 @dataclass
@@ -59,7 +63,7 @@ class Unit:
     environment_files: list[str] = field(default_factory=list)
     unreadable_files: list[str] = field(default_factory=list)
     command: list[str] = field(default_factory=list, repr=False)
-    damage: list[Damage] = field(default_factory=list)
+    rejected_lines: list[RejectedLine] = field(default_factory=list)
     overridden: list[tuple[str, Setting]] = field(default_factory=list)
 
     def assign(self, name: str, setting: Setting) -> None:
@@ -82,10 +86,10 @@ def read_unit(tree: Tree, name: str) -> Unit | None:
         name, fragment is not None, [*([fragment] if fragment else []), *_drop_ins(tree, drop_in_directories(name))]
     )
     specifiers = _FIXED_SPECIFIERS | _name_specifiers(name)
-    lists = _gather(tree, unit.files, "Service", specifiers, unit.damage)
-    unit.settings = default_environment(tree, unit.damage)
+    lists = _gather(tree, unit.files, "Service", specifiers, unit.rejected_lines)
+    unit.settings = default_environment(tree, unit.rejected_lines)
     unit.overridden += _assignments(lists.get("reset Environment", []), [], "unit")
-    for variable, setting in _assignments(lists.get("Environment", []), unit.damage, "unit"):
+    for variable, setting in _assignments(lists.get("Environment", []), unit.rejected_lines, "unit"):
         unit.assign(variable, setting)
     unit.unreadable_files += filter(tree.is_unreadable, unit.files)
     for word in lists.get("EnvironmentFile", []):
@@ -98,15 +102,19 @@ def read_unit(tree: Tree, name: str) -> Unit | None:
     return unit
 
 
-def default_environment(tree: Tree, damage: list[Damage] | None = None) -> dict[str, Setting]:
+def is_own_path(path: str) -> bool:
+    return path.startswith(f"{OWN_DIRECTORY}/") or path.endswith(f"/{OWN_DROP_IN}")
+
+
+def default_environment(tree: Tree, rejected: list[RejectedLine] | None = None) -> dict[str, Setting]:
     """What `DefaultEnvironment=` hands to every service."""
-    damage = [] if damage is None else damage
+    rejected = [] if rejected is None else rejected
     files = [
         "/etc/systemd/system.conf",
         *_drop_ins(tree, [f"{root}/systemd/system.conf.d" for root in _ROOTS]),
     ]
-    words = _gather(tree, files, "Manager", _MANAGER_SPECIFIERS, damage).get("DefaultEnvironment", [])
-    return dict(_assignments(words, damage, "manager"))
+    words = _gather(tree, files, "Manager", _MANAGER_SPECIFIERS, rejected).get("DefaultEnvironment", [])
+    return dict(_assignments(words, rejected, "manager"))
 
 
 def drop_in_directories(name: str) -> list[str]:
@@ -140,7 +148,7 @@ def _name_specifiers(name: str) -> dict[str, str]:
 
 
 def _gather(
-    tree: Tree, files: Sequence[str], section: str, specifiers: dict[str, str], damage: list[Damage]
+    tree: Tree, files: Sequence[str], section: str, specifiers: dict[str, str], rejected: list[RejectedLine]
 ) -> dict[str, list[_Word]]:
     """The words of each list directive. An empty directive resets its list, whose words go to `reset KEY`."""
     lists: dict[str, list[_Word]] = {}
@@ -152,39 +160,47 @@ def _gather(
                 continue
             location = tree.locate(path, directive.line)
             if directive.key not in _DIRECTIVES or (directive.key == "DefaultEnvironment") != (syntax == "manager"):
-                damage.append(Damage("directive", f"{directive.key}={directive.value}", location, syntax))
+                rejected.append(RejectedLine("directive", f"{directive.key}={directive.value}", location, syntax))
             elif directive.section != section:
-                damage.append(Damage("section", directive.value, location, syntax))
+                rejected.append(RejectedLine("section", directive.value, location, syntax))
             elif not directive.value:
                 lists.setdefault(f"reset {directive.key}", []).extend(lists.pop(directive.key, []))
             else:
-                words = _words(directive, specifiers, Damage("syntax", directive.value, location, syntax), damage)
-                lists.setdefault(directive.key, []).extend(_Word(word, location, directive.value) for word in words)
+                words = _words(
+                    directive, specifiers, RejectedLine("syntax", directive.value, location, syntax), rejected
+                )
+                is_managed = is_own_path(path)
+                lists.setdefault(directive.key, []).extend(
+                    _Word(w, location, directive.value, is_managed) for w in words
+                )
     return lists
 
 
-def _words(directive: Directive, specifiers: dict[str, str], line: Damage, damage: list[Damage]) -> Iterator[str]:
+def _words(
+    directive: Directive, specifiers: dict[str, str], line: RejectedLine, rejected: list[RejectedLine]
+) -> Iterator[str]:
     is_one_path = directive.key == "EnvironmentFile"
     words, is_whole = ([directive.value], True) if is_one_path else split_words(directive.value)
     if not is_whole:
-        damage.append(line)
+        rejected.append(line)
     for word in words:
         expanded = expand_specifiers(word, specifiers)
         if expanded is None:
-            damage.append(replace(line, cause="specifier"))
+            rejected.append(replace(line, cause="specifier"))
             continue
         if expanded != word.replace("%%", "%") and not is_one_path:
-            damage.append(replace(line, cause="altered"))
+            rejected.append(replace(line, cause="altered"))
         yield expanded
 
 
-def _assignments(words: Sequence[_Word], damage: list[Damage], syntax: Syntax) -> Iterator[tuple[str, Setting]]:
+def _assignments(words: Sequence[_Word], rejected: list[RejectedLine], syntax: Syntax) -> Iterator[tuple[str, Setting]]:
     for word in words:
         name, equals, value = word.text.partition("=")
         if equals and _VARIABLE.fullmatch(name):
-            yield name, Setting(value, word.location, "systemd" if syntax == "manager" else "", syntax)
+            inherited_from = "systemd" if syntax == "manager" else ""
+            yield name, Setting(value, word.location, inherited_from, syntax, is_managed=word.is_managed)
         else:
-            damage.append(Damage("not-an-assignment", word.line, word.location, syntax))
+            rejected.append(RejectedLine("not-an-assignment", word.line, word.location, syntax))
 
 
 def _load_environment_files(tree: Tree, unit: Unit, pattern: str, location: Location) -> None:
@@ -198,16 +214,21 @@ def _load_environment_files(tree: Tree, unit: Unit, pattern: str, location: Loca
         if text is None and tree.is_unreadable(path):
             unit.unreadable_files.append(path)
         elif text is None and not pattern.startswith("-"):
-            unit.damage.append(Damage("missing-file", path, location))
+            unit.rejected_lines.append(RejectedLine("missing-file", path, location))
         meant_for = "shell" if path == "/etc/environment" else ""
+        own_lines = block_lines(text or "")
         for assignment in parse_environment_file(text or ""):
             origin = tree.locate(path, assignment.line)
             if _VARIABLE.fullmatch(assignment.name):
+                is_managed = is_own_path(path) or assignment.line in own_lines
+                syntax: Syntax = "pam" if meant_for else "file"
                 unit.assign(
-                    assignment.name, Setting(assignment.value, origin, meant_for, "pam" if meant_for else "file")
+                    assignment.name, Setting(assignment.value, origin, meant_for, syntax, is_managed=is_managed)
                 )
             else:
-                unit.damage.append(Damage("not-an-assignment", f"{assignment.name}={assignment.value}", origin, "file"))
+                unit.rejected_lines.append(
+                    RejectedLine("not-an-assignment", f"{assignment.name}={assignment.value}", origin, "file")
+                )
 
 
 def _expand_command(words: list[str], settings: dict[str, Setting]) -> list[str]:
@@ -221,5 +242,5 @@ def _expand_command(words: list[str], settings: dict[str, Setting]) -> list[str]
         if word.startswith("$") and _VARIABLE.fullmatch(word[1:]):
             command += split_words(value(word[1:]))[0]
         else:
-            command.append(re.sub(r"\$\{(\w+)\}", lambda match: value(match[1]), word))
+            command.append(expand(word, SYSTEMD, value))
     return command

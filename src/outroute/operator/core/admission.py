@@ -1,4 +1,4 @@
-"""The answers of the two webhooks. Each depends on the request and the standing alone, and has no side effect."""
+"""The answers of the two webhooks. Each depends on the request and the policies alone, and has no side effect."""
 
 import base64
 import json
@@ -10,10 +10,10 @@ from outroute.errors import InputError
 from outroute.formats.untyped import dig, mapping_at, text_at
 from outroute.operator.core.json_patch import json_patch
 from outroute.operator.core.pods import judge_pod
+from outroute.operator.core.policies import Policies, blocking_findings, sentence
 from outroute.operator.core.resources import Object
 from outroute.operator.core.settings import Settings
 from outroute.operator.core.slimming import manifest_of
-from outroute.operator.core.standing import Standing, blocking_findings, sentence
 from outroute.plan.build import build_plan
 from outroute.plan.planner import Planner
 from outroute.policy.in_cluster import GOVERNING_NAME, parse_resource, resource_location
@@ -40,9 +40,9 @@ class Answer:
         return {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}
 
 
-def admit_pod(request: Object, standing: Standing, settings: Settings) -> Answer:
+def admit_pod(request: Object, policies: Policies, settings: Settings) -> Answer:
     """Never refuses a pod."""
-    version, pod = standing.governing, mapping_at(request, "object")
+    version, pod = policies.governing, mapping_at(request, "object")
     is_new_pod = request.get("operation") == "CREATE" and pod.get("kind") == "Pod" and not request.get("subResource")
     if not (version and is_new_pod):
         return Answer("skipped")
@@ -51,20 +51,20 @@ def admit_pod(request: Object, standing: Standing, settings: Settings) -> Answer
     workload = workload_of(manifest_of(pod))
     if workload is None:
         return Answer("skipped")
-    verdict = judge_pod(workload, standing, settings)
-    if verdict.is_refused:
-        errors = [sentence(finding) for finding in verdict.findings if finding.severity == "error"]
+    result = judge_pod(workload, policies, settings)
+    if result.is_refused:
+        errors = [sentence(finding) for finding in result.findings if finding.severity == "error"]
         return Answer("refused", ["the pod gets no proxy settings", *errors])
-    warnings = [sentence(finding) for finding in verdict.findings if finding.severity == "warning"]
-    if verdict.changed is None:
-        return Answer("unchanged" if verdict.scope else "skipped", warnings)
+    warnings = [sentence(finding) for finding in result.findings if finding.severity == "warning"]
+    if result.changed is None:
+        return Answer("unchanged" if result.scope else "skipped", warnings)
     if version.policy.spec.operator.report_only:
-        change = f"get the settings of scope `{verdict.scope.name}`" if verdict.scope else "lose its proxy settings"
+        change = f"get the settings of scope `{result.scope.name}`" if result.scope else "lose its proxy settings"
         return Answer("reported", [f"report only: {workload.name} would {change}", *warnings])
-    return Answer("injected", warnings, list(json_patch(pod, verdict.changed)))
+    return Answer("injected", warnings, list(json_patch(pod, result.changed)))
 
 
-def admit_policy(request: Object, standing: Standing, settings: Settings) -> Answer:
+def admit_policy(request: Object, policies: Policies, settings: Settings) -> Answer:
     """Refuses what is wrong in any cluster. What is wrong only with today's facts gets a warning."""
     name, spec = text_at(request, "object", "metadata", "name"), dig(request, "object", "spec")
     if spec == dig(request, "oldObject", "spec"):
@@ -74,8 +74,8 @@ def admit_policy(request: Object, standing: Standing, settings: Settings) -> Ans
         if name != GOVERNING_NAME:
             is_idle = not policy.spec.operator.cluster_api_namespaces
             idle = f"only the policy named `{GOVERNING_NAME}` governs this cluster, and this one allows no Cluster"
-            return Answer("allowed", [idle] * is_idle)
-        version = standing.governing
+            return Answer("allowed", [idle] if is_idle else [])
+        version = policies.governing
         inventory = version.plan.planner.inventory if version and version.plan else Inventory()
         errors = blocking_findings(build_plan(Planner(policy, inventory, resource_location(name))))
     except InputError as error:

@@ -7,10 +7,10 @@ from outroute.cluster.inventory import take_inventory
 from outroute.errors import InputError
 from outroute.formats.untyped import dig, list_at, mapping_at, text_at
 from outroute.operator.core.observed import Observed
+from outroute.operator.core.policies import Version, sentence
 from outroute.operator.core.resources import CLUSTER, CLUSTER_PARTS, Key, Object
 from outroute.operator.core.settings import Settings
 from outroute.operator.core.slimming import manifest_of
-from outroute.operator.core.standing import Version, sentence
 from outroute.operator.core.wanted import Wanted, owned
 from outroute.plan.build import build_plan
 from outroute.plan.planner import Planner
@@ -20,7 +20,7 @@ from outroute.targets.provisioners import POLICY_ANNOTATION, bootstrap_refusals,
 
 
 @dataclass(frozen=True)
-class Served:
+class ClusterStatus:
     cluster: Key
     state: str
     message: str
@@ -29,7 +29,7 @@ class Served:
 
 def want_bootstrap_secrets(
     wanted: Wanted, name: str, version: Version | None, observed: Observed, settings: Settings
-) -> list[Served]:
+) -> list[ClusterStatus]:
     """For the Clusters that name this policy. A Secret outlives any trouble, but not the permission to hold it."""
     results, memo = [], {}
     for cluster in observed.all(CLUSTER):
@@ -41,7 +41,7 @@ def want_bootstrap_secrets(
             cure = (
                 "the chart's `rbac.namespaces`" if key.namespace in allowed else "`spec.operator.clusterAPINamespaces`"
             )
-            results.append(Served(key, "NotAllowed", f"Add `{key.namespace}` to {cure}."))
+            results.append(ClusterStatus(key, "NotAllowed", f"Add `{key.namespace}` to {cure}."))
             continue
         wanted.kept.update(secrets_of(cluster, observed))
         if version is None or key.namespace not in observed.namespaces:
@@ -84,25 +84,25 @@ def _parts(cluster: Object, observed: Observed) -> list[Object]:
     return list(filter(None, found))
 
 
-def _serve(objects: list[Object], version: Version) -> Served:
+def _serve(objects: list[Object], version: Version) -> ClusterStatus:
     key, policy = Key.of(objects[0]), version.policy
     if is_paused(objects[0]):
-        return Served(key, "Paused", "The Cluster is paused.")
+        return ClusterStatus(key, "Paused", "The Cluster is paused.")
     if policy.metadata.name == GOVERNING_NAME:
         # The facts that this policy states are the management cluster's, which a workload cluster never inherits.
         policy = policy.model_copy(update={"spec": policy.spec.model_copy(update={"cluster": ClusterFacts()})})
     try:
         inventory = take_inventory([manifest_of(data) for data in objects])
         if not inventory.facts.control_plane_endpoint:
-            return Served(key, "Waiting", "The Cluster has no `spec.controlPlaneEndpoint` yet.")
+            return ClusterStatus(key, "Waiting", "The Cluster has no `spec.controlPlaneEndpoint` yet.")
         plan = build_plan(Planner(policy, inventory, resource_location(policy.metadata.name)))
         if refusals := bootstrap_refusals(plan):
-            return Served(key, "Refused", sentence(refusals[0]))
-        if version.supplies.lacks_ca:
-            return Served(key, "Refused", "The trusted CA cannot be read.")
-        secret = bootstrap_secret(plan, version.supplies.materials, key.name, key.namespace)
+            return ClusterStatus(key, "Refused", sentence(refusals[0]))
+        if version.references.lacks_ca:
+            return ClusterStatus(key, "Refused", "The trusted CA cannot be read.")
+        secret = bootstrap_secret(plan, version.references.materials, key.name, key.namespace)
     except InputError as error:
-        return Served(key, "Refused", str(error))
+        return ClusterStatus(key, "Refused", str(error))
     if policy.spec.operator.report_only:
-        return Served(key, "ReportOnly", f"{Key.of(secret)} would be written.")
-    return Served(key, "Ready", f"Its machines' settings are in {Key.of(secret)}.", secret)
+        return ClusterStatus(key, "ReportOnly", f"{Key.of(secret)} would be written.")
+    return ClusterStatus(key, "Ready", f"Its machines' settings are in {Key.of(secret)}.", secret)

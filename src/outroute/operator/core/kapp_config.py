@@ -1,18 +1,19 @@
 """kapp-controller's configuration, which may be somebody else's object with a few of outroute's keys in it."""
 
-from outroute.cluster.findings import Finding
+from outroute.analysis.findings import Finding
 from outroute.cluster.inventory import Inventory
 from outroute.errors import InputError
 from outroute.formats.untyped import mapping_at
 from outroute.operator.core.observed import MANAGED_LABEL, SOME_KEYS, WHOLE, Observed
+from outroute.operator.core.policies import Version
+from outroute.operator.core.references import References
 from outroute.operator.core.resources import CONFIG_MAP, SECRET, Key, Object
 from outroute.operator.core.settings import Settings
 from outroute.operator.core.slimming import manifest_of
-from outroute.operator.core.standing import Version
-from outroute.operator.core.supplies import Supplies
 from outroute.operator.core.wanted import Wanted, owned
 from outroute.plan.planner import Planner
 from outroute.policy.in_cluster import GOVERNING_NAME, parse_resource, resource_location
+from outroute.programs.hooks.kapp_controller import OWNED_ANNOTATION
 from outroute.targets import kapp
 from outroute.targets.pods.named_lists import with_value
 from outroute.targets.pods.support import to_base64
@@ -38,12 +39,12 @@ def want_kapp_config(
     stands_in = config_map and (not secret or mapping_at(secret, "metadata", "labels").get(MANAGED_LABEL) == WHOLE)
     base = config_map if stands_in else secret
     try:
-        edit = kapp.edit_kapp_config(manifest_of(base) if base else None, planner, version.supplies.materials)
+        edit = kapp.edit_kapp_config(manifest_of(base) if base else None, planner, version.references.materials)
         private = [_stored(make()) for make in edit.secrets]
     except InputError:
         edit = None
     errors = [finding for finding in version.errors if finding.component == kapp.COMPONENT]
-    if edit is None or errors or version.supplies.lacks_ca or any(f.severity == "error" for f in edit.findings):
+    if edit is None or errors or version.references.lacks_ca or any(f.severity == "error" for f in edit.findings):
         wanted.kept.update(Key.of(data) for data in (secret, config_map) if data)
     elif private and stands_in:
         wanted.add(owned(private[0], owner, secret), GOVERNING_NAME)
@@ -59,12 +60,12 @@ def release_kapp_configs(wanted: Wanted, observed: Observed, settings: Settings)
     for key, data in observed.managed.items():
         if data["metadata"]["labels"][MANAGED_LABEL] != SOME_KEYS or key in wanted.objects or key in wanted.kept:
             continue
-        if observed.blind_spots:
+        if observed.forbidden_reads:
             wanted.kept.add(key)
             continue
         no_scopes = parse_resource(GOVERNING_NAME, {}, settings.namespace)
         planner = Planner(no_scopes, Inventory(), resource_location(GOVERNING_NAME))
-        rest = kapp.edit_kapp_config(manifest_of(data), planner, Supplies().materials).changed or data
+        rest = kapp.edit_kapp_config(manifest_of(data), planner, References().materials).changed or data
         annotations = mapping_at(rest, "metadata", "annotations")
         if rest.get("data") or _MADE_ANNOTATION not in annotations:
             labels = with_value(data["metadata"]["labels"], MANAGED_LABEL, None)
@@ -91,9 +92,7 @@ def _stored(data: Object) -> Object:
 
 def _shared(data: Object, base: Object | None, namespace: str) -> Object:
     old = mapping_at(base, "metadata")
-    others = (
-        with_value(mapping_at(old, "annotations"), kapp.OWNED_ANNOTATION, None) if base else {_MADE_ANNOTATION: "true"}
-    )
+    others = with_value(mapping_at(old, "annotations"), OWNED_ANNOTATION, None) if base else {_MADE_ANNOTATION: "true"}
     metadata = {
         "namespace": namespace,
         "labels": mapping_at(old, "labels") | {MANAGED_LABEL: SOME_KEYS},

@@ -20,7 +20,7 @@ class Observed:
     # By query, then by namespace/name, the objects as `slim` leaves them.
     found: Mapping[Query, Mapping[str, Any]] = field(default_factory=dict)
     # What the API server refuses to show. While there is any, absence proves nothing.
-    blind_spots: tuple[str, ...] = ()
+    forbidden_reads: tuple[str, ...] = ()
 
     def all(self, *resources: Resource) -> list[Any]:
         """In an order that does not depend on when they were seen, so that all replicas agree."""

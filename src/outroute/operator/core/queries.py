@@ -26,7 +26,7 @@ def wanted_queries(observed: Observed, settings: Settings) -> set[Query]:
         *(Query(CONFIG_MAP, "kube-system", name) for name in KUBEADM_CONFIG_MAPS),
         Query(SECRET, settings.namespace),
         *(Query(kind, namespace, labels=MANAGED_LABEL) for kind in (SECRET, CONFIG_MAP) for namespace in everywhere),
-        *(Query(kinds.CLUSTER, namespace) for namespace in everywhere),
+        *(Query(kind, namespace) for kind in (kinds.CLUSTER, kinds.SERVICE) for namespace in everywhere),
     }
     with_pods = (*settings.reach, "kube-system") if settings.reach else everywhere
     queries.update(Query(kinds.POD, namespace, fields=_UNFINISHED) for namespace in with_pods)

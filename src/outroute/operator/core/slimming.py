@@ -51,6 +51,11 @@ def slim(query: Query, data: Object) -> Any:
         return _pod(data)
     if resource == NAMESPACE:
         return _identity(data)
+    if resource.kind == "Service":
+        ports = [_only(port, "port") for port in list_at(data, "spec", "ports")]
+        return _identity(data) | {
+            "spec": _only(data.get("spec"), "clusterIP", "clusterIPs", "externalName") | {"ports": ports}
+        }
     if resource == NODE:
         return _node(data)
     if resource in (SECRET, CONFIG_MAP):

@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from outroute.audit.run import run_audit
-from outroute.cluster.findings import Finding, worst_first
-from outroute.cluster.judge import Flow
+from outroute.analysis.analyze import analyze
+from outroute.analysis.auto_entries import EntryList
+from outroute.analysis.findings import Finding, worst_first
+from outroute.analysis.flows import Flow
 from outroute.formats.prose import some_of
 from outroute.formats.untyped import dig, list_at, mapping_at
-from outroute.operator.core.clusters import Served
+from outroute.operator.core.clusters import ClusterStatus
 from outroute.operator.core.pods import Running
+from outroute.operator.core.policies import PolicyState, Version
 from outroute.operator.core.resources import Object
-from outroute.operator.core.standing import Ruling, Version
 from outroute.operator.core.wanted import Event
-from outroute.plan.auto_entries import EntryList
 from outroute.plan.model import Plan
 from outroute.redaction import printable
 from outroute.routing.variables import names_a_proxy
@@ -27,17 +27,17 @@ MAX_ITEMS, MAX_ENTRIES, MAX_MESSAGE = 100, 2000, 1000
 class Report:
     """What one pass found out about one policy."""
 
-    ruling: Ruling
+    state: PolicyState
     running: Sequence[Running] = ()
     findings: list[Finding] = field(default_factory=list)
-    clusters: Sequence[Served] = ()
-    blind_spots: Sequence[str] = ()
+    clusters: Sequence[ClusterStatus] = ()
+    forbidden_reads: Sequence[str] = ()
     failed_writes: Sequence[str] = ()
 
 
 def policy_status(report: Report, now: datetime) -> Object:
-    ruling = report.ruling
-    version = ruling.in_force
+    state = report.state
+    version = state.in_force
     clusters = [
         {
             "namespace": each.cluster.namespace,
@@ -57,16 +57,16 @@ def policy_status(report: Report, now: datetime) -> Object:
         }
         scopes = list(_scopes(version.plan))
         conditions += _health(lists)
-    generation = dig(ruling.resource, "metadata", "generation")
+    generation = dig(state.resource, "metadata", "generation")
     status = {
         "observedGeneration": generation,
         "conditions": [
-            _dated(condition, ruling.resource, now) | {"observedGeneration": generation} for condition in conditions
+            _dated(condition, state.resource, now) | {"observedGeneration": generation} for condition in conditions
         ],
         "counts": {name: len(items) for name, items in lists.items()},
         "scopes": scopes,
         **{name: items[:MAX_ITEMS] for name, items in lists.items()},
-        "lastGood": ruling.last_good,
+        "lastGood": state.last_good,
     }
     return {key: value for key, value in status.items() if value}
 
@@ -105,17 +105,17 @@ def _dated(condition: Object, resource: Object, now: datetime) -> Object:
 
 
 def _readiness(report: Report) -> Object:
-    ruling, version = report.ruling, report.ruling.in_force
-    if report.blind_spots:
-        return _condition("Ready", False, "ReadForbidden", some_of(report.blind_spots, 3, "; "))
-    if ruling.problems:
-        has_fallback = version and ruling.last_good
+    state, version = report.state, report.state.in_force
+    if report.forbidden_reads:
+        return _condition("Ready", False, "ReadForbidden", some_of(report.forbidden_reads, 3, "; "))
+    if state.problems:
+        has_fallback = version and state.last_good
         lead = (
             f"The last good plan, of generation {version.generation}, stays in force. "
             if version and has_fallback
             else ""
         )
-        return _condition("Ready", False, ruling.reason, lead + some_of(ruling.problems, 3, "; "))
+        return _condition("Ready", False, state.reason, lead + some_of(state.problems, 3, "; "))
     if report.failed_writes:
         return _condition("Ready", False, "WriteFailed", some_of(report.failed_writes, 3, "; "))
     assert version
@@ -171,7 +171,7 @@ def _misrouted(version: Version, running: Sequence[Running]) -> list[Object]:
     if "misrouted" not in version.memo:
         assert version.plan
         version.memo["misrouted"] = [flow for flow in (*version.plan.flows, *_leaks(version.plan)) if flow.fault]
-    flows = [*version.memo["misrouted"], *(flow for pods in running for flow in pods.verdict.misrouted)]
+    flows = [*version.memo["misrouted"], *(flow for pods in running for flow in pods.result.misrouted)]
     return [
         {
             "component": flow.component,
@@ -190,17 +190,17 @@ def _leaks(plan: Plan) -> list[Flow]:
     """The calls of static pods as they run. The plan judges what `apply` would make of them."""
     inventory = plan.planner.inventory
     static = {p.component for p in inventory.processes if p.workload and p.workload.is_static and names_a_proxy(p.env)}
-    return [flow for flow in run_audit(inventory, plan).flows if flow.component in static] if static else []
+    return [flow for flow in analyze(inventory, plan.planner).flows if flow.component in static] if static else []
 
 
 def _findings(plan: Plan, report: Report) -> list[Object]:
     # The plan has seen no ordinary pod, so it cannot tell whether a scope matches any.
     found = [finding for finding in plan.findings if finding.rule != "scope-matches-nothing"] + report.findings
-    found += [finding for pods in report.running for finding in pods.verdict.findings]
+    found += [finding for pods in report.running for finding in pods.result.findings]
     distinct = {(f.rule, f.component, f.message): f for f in worst_first(found) if f.severity != "info"}
     return [
         {"rule": f.rule, "severity": f.severity, "component": f.component, "message": _text(f.message)}
-        | ({"fix": _text(f.fix)} if f.fix else {})
+        | ({"fix": _text(str(f.fix))} if f.fix else {})
         for f in distinct.values()
     ]
 
@@ -208,6 +208,6 @@ def _findings(plan: Plan, report: Report) -> list[Object]:
 def _stale(running: Sequence[Running]) -> list[Object]:
     return [
         {"namespace": owner.namespace, "kind": owner.kind, "name": owner.name, "reason": pods.stale_reason}
-        | ({"scope": pods.verdict.scope.name} if pods.verdict.scope else {})
+        | ({"scope": pods.result.scope.name} if pods.result.scope else {})
         for owner, pods in sorted({pods.owner: pods for pods in running if pods.stale_reason}.items())
     ]

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from outroute.cluster.findings import Finding
+from outroute.analysis.findings import Finding
+from outroute.analysis.scopes import ResolvedScope
 from outroute.errors import InputError
 from outroute.formats.untyped import mapping_at
 from outroute.operator.core.observed import Observed
 from outroute.operator.core.pods import Running, may_hold_login
+from outroute.operator.core.policies import REVISION_ANNOTATION, Version, login_revision
 from outroute.operator.core.resources import Key, Object
 from outroute.operator.core.settings import Settings
-from outroute.operator.core.standing import REVISION_ANNOTATION, Version, login_revision
 from outroute.operator.core.wanted import Wanted, owned
-from outroute.plan.scopes import ResolvedScope
 from outroute.policy.in_cluster import GOVERNING_NAME
 from outroute.policy.model import LabelSelector
 from outroute.targets import kapp
@@ -32,12 +32,12 @@ def want_support_objects(
             for template in templates:
                 data = template | {"metadata": template["metadata"] | {"namespace": namespace}}
                 existing = observed.managed.get(Key.of(data))
-                if not (existing and version.supplies.lacks_ca and data["kind"] == "ConfigMap"):
+                if not (existing and version.references.lacks_ca and data["kind"] == "ConfigMap"):
                     wanted.add(owned(_with_revision(data, existing), owner, existing), GOVERNING_NAME)
                 wanted.kept.add(Key.of(data))
             # What cannot be read just now is not thereby withdrawn.
-            wanted.kept.update([Key("Secret", namespace, secret_name(scope))] * bool(scope.credentials))
-            wanted.kept.update([Key("ConfigMap", namespace, CA_CONFIG_MAP)] * version.supplies.lacks_ca)
+            wanted.kept.update([Key("Secret", namespace, secret_name(scope))] if scope.credentials else [])
+            wanted.kept.update([Key("ConfigMap", namespace, CA_CONFIG_MAP)] if version.references.lacks_ca else [])
     # After a scope is renamed, say, its old pods must still be able to restart a container.
     wanted.kept.update(key for pods in running for key in pods.references if key.namespace in reached)
 
@@ -57,7 +57,7 @@ def _templates(scope: ResolvedScope, version: Version) -> list[Object]:
     if (key := ("support", scope.name)) not in version.memo:
         templates = []
         try:
-            edit = support_objects(scope, "", version.supplies.materials)
+            edit = support_objects(scope, "", version.references.materials)
             templates += edit.added
             templates += [make() for make in edit.secrets]
         except InputError:
@@ -73,8 +73,8 @@ def _namespaces(
     found = {
         pods.owner.namespace
         for pods in running
-        if pods.verdict.scope
-        and pods.verdict.scope.name == scope.name
+        if pods.result.scope
+        and pods.result.scope.name == scope.name
         # kapp-controller has its own configuration, and refers to these only if it has a relay.
         and (pods.references or pods.owner.name != kapp.COMPONENT)
     }

@@ -58,7 +58,7 @@ def writes_for(wanted: Wanted, observed: Observed) -> Iterator[Write]:
             yield Write("create", key, data)
         elif _stored_form(data) != _stored_form(observed.get(HOLDERS[key.kind], key.namespace, key.name) or {}):
             yield Write("update", key, data)
-    if not observed.blind_spots:
+    if not observed.forbidden_reads:
         for key, data in sorted(observed.managed.items()):
             if key not in wanted.objects and key not in wanted.kept and not dig(data, "metadata", "deletionTimestamp"):
                 yield Write("delete", key, data)

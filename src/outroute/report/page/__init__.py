@@ -11,20 +11,20 @@ from string import Template
 from typing import TYPE_CHECKING, Any
 
 from outroute import __version__
-from outroute.audit.rules import RULES
+from outroute.analysis.rules import RULES
 from outroute.redaction import printable
 from outroute.report.as_json import audit_json
-from outroute.report.verdict import verdict
+from outroute.report.summary import summary
 
 if TYPE_CHECKING:
-    from outroute.audit.model import Audit
+    from outroute.analysis.audit import Audit
 
 
 def audit_page(audit: "Audit") -> str:
     data = audit_json(audit)
     for shown, flow in zip(data["flows"], audit.flows, strict=True):
         shown |= {"side": flow.call.side.value, "why": flow.expectation.why}
-    data["verdict"] = verdict(audit.flows, audit.findings)
+    data["verdict"] = summary(audit.flows, audit.findings)
     data["rules"] = {f.rule: RULES[f.rule].summary for f in audit.findings if f.rule in RULES}
     style, script = _part("page.css"), _part("page.js")
     return Template(_part("page.html")).substitute(

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 
 from outroute.errors import InputError, suggest
+from outroute.routing.clients.add_ons import DOTNET, FLUENT_BIT, REQWEST, VECTOR
 from outroute.routing.clients.apt import APT
 from outroute.routing.clients.client import Client
 from outroute.routing.clients.curl import CURL_7_85, CURL_7_88, CURL_8
 from outroute.routing.clients.dnf import DNF
 from outroute.routing.clients.go import GO
+from outroute.routing.clients.grpc import GRPC_CORE, GRPC_GO, GRPC_GO_1_70
 from outroute.routing.clients.httpx import HTTPX
 from outroute.routing.clients.java import JAVA
 from outroute.routing.clients.node import NODE, NODE_HTTP
@@ -22,7 +24,9 @@ MEASURED: tuple[Client, ...] = (GO, CURL_7_85, CURL_7_88, CURL_8, WGET, APT, NOD
 MEASURED += (URLLIB, REQUESTS, HTTPX, AIOHTTP, BOTOCORE)
 # Java reads no proxy variable, and apt calls nothing but mirrors.
 DEFAULT = portable([client for client in MEASURED if client is not JAVA], unlikely=[APT])
-CLIENTS = {client.id: client for client in (*MEASURED, DNF, DEFAULT)} | {"curl": CURL_8}
+# `explain` asks these only by name, and the default spelling is not made for them.
+OF_ADD_ONS = (GRPC_GO, GRPC_GO_1_70, GRPC_CORE, FLUENT_BIT, DOTNET, REQWEST, VECTOR)
+CLIENTS = {client.id: client for client in (*MEASURED, DNF, *OF_ADD_ONS, DEFAULT)} | {"curl": CURL_8}
 
 
 def client_named(name: str) -> Client:

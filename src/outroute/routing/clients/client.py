@@ -38,6 +38,7 @@ class Client:
     # For a client that `variables` configures through its own file: the same one, where there is no such file.
     without_file: "Client | None" = None
     speaks_tls_to_proxy: bool = True
+    spelled_as: "Client | None" = None  # For one version of a client: a list is written to suit the others too.
 
 
 def first_set(env: Env, *names: str) -> tuple[str, str]:

@@ -2,24 +2,23 @@
 
 from collections.abc import Callable, Iterable
 
-from outroute.cluster.components import Form
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
+from outroute.programs.model import Form
 from outroute.targets.limits import is_barred
 from outroute.targets.node.certificates import certificate_files
 from outroute.targets.node.docker import docker_files
-from outroute.targets.node.packages import apt_files, dnf_files
+from outroute.targets.node.host import apt_files, dnf_files, shell_files
 from outroute.targets.node.relay import UNIT_PREFIX, relay_files, relay_notes, relays_awaited, uses_node_relay
-from outroute.targets.node.shell import shell_files
 from outroute.targets.node.systemd import default_environment_files, unit_files
 from outroute.targets.output import File, Materials, Output
 
-# What a component needs besides, or in place of, a unit's drop-in.
+# By a program's `writer`: what it needs besides, or in place of, a unit's drop-in.
 _WRITERS: dict[str, Callable[[Grant, Materials], Iterable[File]]] = {
     "docker": docker_files,
     "apt": apt_files,
     "dnf": dnf_files,
-    "shell": shell_files,
+    "environment": shell_files,
     "systemd": default_environment_files,
 }
 _ELSEWHERE = {
@@ -58,7 +57,7 @@ def node_files(plan: Plan, grants: list[Grant], materials: Materials) -> list[Fi
     files = list(unit_files(grants, plan.guarded_units, materials, relays_awaited(plan, relayed)))
     files += relay_files(relayed, materials)
     for grant in grants:
-        if writer := _WRITERS.get(grant.component):
+        if writer := grant.program and _WRITERS.get(grant.program.writer or ""):
             files += writer(grant, materials)
     if plan.planner.policy.spec.trusted_ca:
         files += certificate_files(grants, materials)

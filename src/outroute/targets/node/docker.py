@@ -4,11 +4,11 @@ import json
 import shlex
 from collections.abc import Iterator
 
-from outroute.cluster.effective.docker import DAEMON_JSON
 from outroute.errors import InputError
 from outroute.formats.managed_block import with_block, without_block
 from outroute.formats.splice import splice
 from outroute.plan.grants import Grant
+from outroute.programs.hooks.docker import DAEMON_JSON
 from outroute.routing.variables import COMMON_VARIABLES
 from outroute.targets.node.systemd import environment_path
 from outroute.targets.output import File, Materials

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from outroute.cluster.components import Form
-from outroute.cluster.effective.units import OWN_DROP_IN
+from outroute.analysis.scopes import ResolvedScope
+from outroute.cluster.effective.units import OWN_DIRECTORY, OWN_DROP_IN
 from outroute.formats.systemd_unit import quote_word, write_unit
 from outroute.formats.yaml_documents import dump_documents
-from outroute.plan.bystanders import OWN_DIRECTORY
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.plan.relay_policy import LOGIN_COPY_VARIABLE, relay_policy
-from outroute.plan.scopes import ResolvedScope
+from outroute.programs.model import Form
 from outroute.targets.node.systemd import RELOAD, UNIT_DIRECTORY
 from outroute.targets.output import HEADER, PRIVATE, File, Materials
 

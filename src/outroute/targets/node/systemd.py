@@ -2,19 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from outroute.cluster.components import COMPONENTS, DISTRIBUTIONS
-from outroute.cluster.effective.distributions import RUNTIME_PREFIX
-from outroute.cluster.effective.units import OWN_DROP_IN
+from outroute.cluster.effective.units import OWN_DIRECTORY, OWN_DROP_IN
 from outroute.formats.environment_file import write_environment_file
 from outroute.formats.systemd_unit import quote_word, write_unit
-from outroute.plan.bystanders import OWN_DIRECTORY
 from outroute.plan.grants import Grant
+from outroute.programs.catalog import BUILT_IN
 from outroute.routing.variables import COMMON_VARIABLES
 from outroute.targets.output import HEADER, PRIVATE, File, Materials
 
 RELOAD = "systemctl daemon-reload"
 UNIT_DIRECTORY = "/etc/systemd/system"
-_DISTRIBUTION_UNITS = {unit for name in DISTRIBUTIONS for unit in COMPONENTS[name].units}
 
 
 def environment_path(unit: str) -> str:
@@ -39,8 +36,8 @@ def unit_files(
             envs.setdefault(unit, {}).update({prefix + name: value for name, value in materials.env(grant).items()})
     for unit, env in envs.items():
         unwanted = list(guarded.get(unit, COMMON_VARIABLES))
-        if env and unit in _DISTRIBUTION_UNITS:
-            unwanted += [RUNTIME_PREFIX + name for name in COMMON_VARIABLES[:6]]
+        if env and (owner := BUILT_IN.by_unit.get(unit)) and owner.embeds:
+            unwanted += [owner.embeds.prefix + name for name in COMMON_VARIABLES[:6]]
         directives = [("UnsetEnvironment", " ".join(name for name in unwanted if name not in env))]
         if env:
             directives.insert(0, ("EnvironmentFile", environment_path(unit)))

@@ -1,26 +1,23 @@
 """Bring one pod template into line with the policy."""
 
 import json
-import re
 from functools import partial
 from hashlib import sha256
 from typing import Any
 
-from outroute.cluster.calls.call import SERVICE_HOST
-from outroute.cluster.workloads import Workload
+from outroute.cluster.record import RECORD_ANNOTATION, Claim, Record, record_of
+from outroute.cluster.workloads import CLIENT_ANNOTATION, SIDECAR, Workload
 from outroute.errors import InputError
 from outroute.formats.untyped import list_at, mapping_at, text_at
 from outroute.location import KeyPath, Location
 from outroute.plan.checks import grant_findings
 from outroute.plan.grants import Grant
 from outroute.plan.planner import Planner
-from outroute.plan.pod_relays import SIDECAR
 from outroute.targets.editing import Edit, Object
 from outroute.targets.output import Materials
 from outroute.targets.pods.named_lists import settled, with_items, with_value
 from outroute.targets.pods.options import PodOptions
 from outroute.targets.pods.own_settings import own_settings_findings
-from outroute.targets.pods.record import RECORD_ANNOTATION, Claim, Record, record_of
 from outroute.targets.pods.sidecar import (
     DEFAULT_IMAGE,
     LOGIN_VOLUME,
@@ -37,8 +34,6 @@ from outroute.targets.pods.variables import Outcome, grant_variables, with_varia
 
 _OWN_VOLUMES = (CA_CONFIG_MAP, POLICY_VOLUME, LOGIN_VOLUME)
 _GROUPS = ("initContainers", "containers")
-# Whether a list ends in this depends on the pod's other variables, which the operator forgets of running pods.
-_LATE_API = re.compile(f"[,|]{re.escape(SERVICE_HOST)}")
 
 
 def mutate_pod(workload: Workload, planner: Planner, materials: Materials, options: PodOptions) -> Edit:
@@ -79,22 +74,18 @@ class _Mutation:
         self.workload, self.grant, self.planner, self.materials = workload, grant, planner, materials
         self.options, self.earlier, self.edit = options, earlier, edit
         self.has_ca = bool(materials.read_certificates())
-        # kapp-controller takes its settings and its CA from its own configuration.
-        self.is_configured = workload.name == "kapp-controller" and grant.scope is planner.scope_of(workload.name)
-        self.wanted = [] if self.is_configured else grant_variables(grant)
-        self.trust = trust_variables(grant, workload) if self.has_ca and not self.is_configured else {}
         self.outcomes: dict[str, Outcome] = {}
 
     def run(self) -> tuple[Object, Record | None]:
         workload, grant, edit = self.workload, self.grant, self.edit
         edit.findings += [finding for finding in grant_findings(grant) if finding.severity == "error"]
-        if not self.is_configured:
+        if not grant.is_in_config:
             self._set_variables()
         claims = {name: outcome.claim for name, outcome in self.outcomes.items() if outcome.claim != Claim()}
-        if not claims and not (self.is_configured and grant.relay_port):
+        if not claims and not (grant.is_in_config and grant.relay_port):
             return _rebuilt_spec(workload, self.earlier, self.outcomes, None, []), None
         if self.has_ca and claims:
-            edit.findings += trust_findings(grant, workload)
+            edit.findings += [finding for part in grant.parts for finding in trust_findings(part, workload)]
         sidecar, volumes = None, []
         if workload.is_static:
             if grant.relay_port:
@@ -103,7 +94,7 @@ class _Mutation:
             support = support_objects(grant.scope, workload.manifest.namespace, self.materials)
             edit.added, edit.secrets = support.added, support.secrets
             sidecar = self._sidecar() if grant.relay_port else None
-            volumes = (relay_volumes(grant) if sidecar else []) + [CA_VOLUME] * self.has_ca
+            volumes = (relay_volumes(grant) if sidecar else []) + ([CA_VOLUME] if self.has_ca else [])
         record = Record(grant.scope.name, self._digest(sidecar), claims)
         return _rebuilt_spec(workload, self.earlier, self.outcomes, sidecar, volumes), record
 
@@ -113,9 +104,11 @@ class _Mutation:
         for container in self.workload.containers:
             if container.name != SIDECAR:
                 earlier = claims.get(container.name, Claim())
-                outcome = merge(container, self.wanted, self.trust, earlier, replaces=self.options.replace)
+                grant = self.grant.containers[container.name]
+                trust = trust_variables(grant, self.workload) if self.has_ca else {}
+                outcome = merge(container, grant_variables(grant), trust, earlier, replaces=self.options.replace)
                 self.outcomes[container.name] = outcome
-                self.edit.findings += own_settings_findings(self.grant, container, outcome, self.planner.facts)
+                self.edit.findings += own_settings_findings(grant, container, outcome)
 
     def _sidecar(self) -> Object:
         old_image = next((c.image for c in self.workload.containers if c.name == SIDECAR), "")
@@ -127,8 +120,12 @@ class _Mutation:
     def _digest(self, sidecar: Object | None) -> str:
         login = self.options.login_revision if self.grant.scope.credentials else ""
         relay = sidecar and [sidecar["image"], sidecar["args"]]
-        parts = [self.wanted, self.trust, relay, [item["data"] for item in self.edit.added], login]
-        return sha256(_LATE_API.sub("", json.dumps(parts)).encode()).hexdigest()[:16]
+        # What depends on the container is left out, since the operator forgets that of running pods. So a new
+        # Service makes no pod stale either.
+        common = self.planner.grant_any_pod(self.grant.scope, self.grant.component)
+        client = self.workload.annotations.get(CLIENT_ANNOTATION)
+        parts = [grant_variables(common), client, relay, [item["data"] for item in self.edit.added], login]
+        return sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
 def _rebuilt_spec(

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator
 
-from outroute.cluster.facts import Facts
-from outroute.cluster.findings import Finding
-from outroute.cluster.judge import decider, judge
+from outroute.analysis.findings import Finding
+from outroute.cluster.record import Claim
 from outroute.cluster.workloads import CLIENT_ANNOTATION, Container
 from outroute.plan.grants import Grant
 from outroute.routing.clients.java import TOOL_OPTIONS
-from outroute.targets.pods.record import Claim
 from outroute.targets.pods.variables import Outcome
 
 
-def own_settings_findings(grant: Grant, container: Container, outcome: Outcome, facts: Facts) -> Iterator[Finding]:
+def own_settings_findings(grant: Grant, container: Container, outcome: Outcome) -> Iterator[Finding]:
     who = f"Container `{container.name}`"
     for name in outcome.unmergeable:
         rule, lacks = ("own-settings-kept", "proxy") if name == TOOL_OPTIONS else ("ca-not-trusted", "CA")
@@ -32,14 +30,7 @@ def own_settings_findings(grant: Grant, container: Container, outcome: Outcome, 
         yield Finding("own-settings-replaced", "info", grant.component, message, location=where)
         return
     message = f"{who} keeps its own {', '.join(env)}, and gets nothing from scope `{grant.scope.name}`."
-    # The plan judged the policy's values, which this container will not have.
-    flows = judge(grant.component, grant.calls, decider(grant.client, env, facts), grant.scope.expectations)
-    wrong = next((flow for flow in flows if flow.fault and outcome.is_replaceable), None)
-    if wrong:
-        way = {"proxy": "goes to the proxy", "direct": "goes direct"}.get(wrong.decision.route, "fails")
-        message += f" Its call to {wrong.call.label} ({wrong.call.purpose}) then {way}."
     fix = "Remove them, or have them replaced (`inject --replace`)."
     if not outcome.is_replaceable and grant.client.id != "java":
         fix = f"It runs Java, so annotate the pod with `{CLIENT_ANNOTATION}: java`. {fix}"
-    destination = wrong.call.label if wrong else None
-    yield Finding("own-settings-kept", "warning", grant.component, message, fix, destination, where)
+    yield Finding("own-settings-kept", "warning", grant.component, message, fix, location=where)

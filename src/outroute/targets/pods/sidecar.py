@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from outroute import __version__
+from outroute.analysis.findings import Finding
 from outroute.cluster.facts import Facts
-from outroute.cluster.findings import Finding
-from outroute.cluster.workloads import Workload
+from outroute.cluster.workloads import SIDECAR, Workload
 from outroute.formats.untyped import dig, text_at
 from outroute.plan.grants import Grant
 from outroute.plan.planner import Planner
-from outroute.plan.pod_relays import SIDECAR, runs_on_windows, uses_host_network
+from outroute.plan.pod_relays import runs_on_windows, uses_host_network
 from outroute.targets.editing import Object
 from outroute.targets.pods.support import (
     LOGIN_DIRECTORY,
@@ -38,7 +38,7 @@ def relay_container(grant: Grant, workload: Workload, image: str, *, has_ca: boo
     address = f"127.0.0.1:{grant.relay_port}"
     arguments = ["relay", f"{POLICY_DIRECTORY}/{POLICY_KEY}", "--scope", grant.scope.name, "--listen", address]
     # During a rolling update, two pods of one workload may meet on a node.
-    arguments += ["--share-port"] * uses_host_network(workload)
+    arguments += ["--share-port"] if uses_host_network(workload) else []
     mounts = [{"name": POLICY_VOLUME, "mountPath": POLICY_DIRECTORY, "readOnly": True}]
     if grant.scope.credentials:
         mounts.append({"name": LOGIN_VOLUME, "mountPath": LOGIN_DIRECTORY, "readOnly": True})
@@ -52,7 +52,7 @@ def relay_container(grant: Grant, workload: Workload, image: str, *, has_ca: boo
         "startupProbe": {"exec": check, "periodSeconds": 2, "timeoutSeconds": 10, "failureThreshold": 60},
         "resources": _resources(workload),
         "securityContext": _security_context(workload),
-        "volumeMounts": mounts + [CA_MOUNT] * has_ca,
+        "volumeMounts": mounts + ([CA_MOUNT] if has_ca else []),
     }
 
 

@@ -3,6 +3,7 @@
 import base64
 from functools import lru_cache, partial
 
+from outroute.analysis.scopes import ResolvedScope
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.workloads import Workload
 from outroute.errors import InputError
@@ -10,7 +11,6 @@ from outroute.formats.subject_hash import hashed_files
 from outroute.formats.untyped import list_at, text_at
 from outroute.formats.yaml_documents import dump_documents
 from outroute.plan.relay_policy import relay_policy
-from outroute.plan.scopes import ResolvedScope
 from outroute.targets.editing import Edit, Object
 from outroute.targets.output import Materials
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from outroute.cluster.findings import Finding, Severity
+from outroute.analysis.findings import Finding, Severity
 from outroute.cluster.workloads import Workload
 from outroute.formats.untyped import list_at, text_at
 from outroute.plan.grants import Grant
@@ -19,12 +19,13 @@ ALL_DIRECTORIES = f"{CA_DIRECTORY}:/etc/ssl/certs:/etc/pki/tls/certs"
 _FOLDERS = {DIRECTORIES_VARIABLE: ALL_DIRECTORIES}
 _NODE = {"NODE_EXTRA_CA_CERTS": CA_FILE}
 _VARIABLES = {
-    **dict.fromkeys(("go", "curl", "urllib", "aiohttp", "ruby"), _FOLDERS),
+    **dict.fromkeys(("go", "curl", "dotnet", "vector", "urllib", "aiohttp", "ruby"), _FOLDERS),
     "node": _NODE,
     "default": _FOLDERS | _NODE,
 }
 _BUNDLE = "a bundle that holds both the public roots and"
 _CURES = {
+    "fluent": "Set the output's `tls.ca_file` to",
     "java": "At start-up, copy the image's cacerts, and `keytool -importcert` into the copy",
     "requests": f"Point REQUESTS_CA_BUNDLE at {_BUNDLE}",
     "botocore": f"Point AWS_CA_BUNDLE at {_BUNDLE}",
@@ -41,7 +42,7 @@ def _family(grant: Grant) -> str:
 def trust_variables(grant: Grant, workload: Workload) -> dict[str, str]:
     if workload.is_static or runs_on_windows(workload):
         return {}
-    return _VARIABLES.get(_family(grant), {})
+    return _VARIABLES.get(_family(grant.beside or grant), {})
 
 
 def trust_findings(grant: Grant, workload: Workload) -> Iterator[Finding]:
@@ -59,7 +60,7 @@ def trust_findings(grant: Grant, workload: Workload) -> Iterator[Finding]:
         severity = "info"
         message = "The CA is added for Go, Node and OpenSSL. Java, requests, botocore and wget have no way to add one."
         fix = f"Name the `client` of scope `{grant.scope.name}` to be told which applies."
-    elif trust_variables(grant, workload):
+    elif client in _VARIABLES:
         return
     else:
         message = f"No variable adds a CA to {client} without taking away the public roots, so it is only mounted."

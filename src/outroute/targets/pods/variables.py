@@ -5,21 +5,20 @@ from dataclasses import dataclass, field, replace
 
 from outroute.cluster.effective.containers import Store, container_settings
 from outroute.cluster.process import Setting
+from outroute.cluster.record import Claim
 from outroute.cluster.workloads import Container
 from outroute.formats.java_options import merge_java_options, without_proxy_options
 from outroute.formats.untyped import list_at, text_at
 from outroute.plan.grants import Grant
-from outroute.routing.clients.java import OPTION_VARIABLES, TOOL_OPTIONS
+from outroute.plan.overlay import JAVA_VARIABLES, is_own_proxy_setting
+from outroute.routing.clients.java import TOOL_OPTIONS
+from outroute.routing.clients.node import OPT_IN
 from outroute.routing.proxies import Login
-from outroute.routing.variables import COMMON_VARIABLES
 from outroute.targets.editing import Object
 from outroute.targets.pods.named_lists import with_items
-from outroute.targets.pods.record import Claim
 from outroute.targets.pods.support import CA_DIRECTORY, secret_name, url_key
 from outroute.targets.pods.trust import ALL_DIRECTORIES, DIRECTORIES_VARIABLE
 
-_JAVA_VARIABLES = (*OPTION_VARIABLES, "JAVA_OPTS")
-_PROXY_VARIABLES = {name.lower() for name in COMMON_VARIABLES}
 _STAND_IN = Login("user", "password")
 
 
@@ -65,7 +64,7 @@ def without_claim(container: Object, claim: Claim) -> Object:
 
 
 def _own_part(name: str, value: str) -> str:
-    if name in _JAVA_VARIABLES:
+    if name in JAVA_VARIABLES:
         return without_proxy_options(value)
     if name == DIRECTORIES_VARIABLE and value != ALL_DIRECTORIES:
         return ":".join(folder for folder in value.split(":") if folder != CA_DIRECTORY)
@@ -87,12 +86,13 @@ def with_variables(
     written = {text_at(variable, "name"): variable for variable in list_at(bare.data, "env")}
     settings = _settings(bare, namespace, store)
     names = {variable["name"] for variable in wanted}
-    own = {name: setting for name, setting in settings.items() if _is_proxy_setting(name, setting.value, names)}
+    own = {name: setting for name, setting in settings.items() if is_own_proxy_setting(name, setting.value)}
+    wanted = [variable for variable in wanted if variable["name"] not in OPT_IN.keys() & settings.keys()]
     # What `envFrom` brings, and an earlier run was allowed to hide, stays hidden.
     unsettled = {name: setting for name, setting in own.items() if name in written or name not in earlier.added}
     outcome = Outcome(bare.data, own=unsettled, unseen=_unseen_sources(container, namespace, store))
     # Java reads no variables, so only its own properties can stand in for its own properties.
-    in_java = {name: text_at(written.get(name), "value") for name in _JAVA_VARIABLES if name in own.keys() - names}
+    in_java = {name: text_at(written.get(name), "value") for name in JAVA_VARIABLES if name in own.keys() - names}
     outcome.is_replaceable = not in_java or (TOOL_OPTIONS in names and all(in_java.values()))
     if unsettled and not (replaces and outcome.is_replaceable):
         return outcome
@@ -106,7 +106,7 @@ def with_variables(
             variables[name] = {"name": name, "value": joined}
         else:
             outcome.unmergeable.append(name)
-    dropped = own.keys() - set(_JAVA_VARIABLES)
+    dropped = own.keys() - set(JAVA_VARIABLES)
     # An empty value is the only way to hide what `envFrom` brings.
     hidden = (name for name in sorted(dropped - names) if _comes_from_env_from(name, container, namespace, store))
     variables |= {name: {"name": name, "value": ""} for name in hidden}
@@ -136,13 +136,6 @@ def _unseen_sources(container: Container, namespace: str, store: Store) -> list[
         for kind, key in (("ConfigMap", "configMapRef"), ("Secret", "secretRef"))
         if (name := text_at(source, key, "name")) and (kind, namespace, name) not in store
     ]
-
-
-def _is_proxy_setting(name: str, value: str | None, wanted: set[str]) -> bool:
-    """Empty means unset, and charts often leave such variables behind."""
-    if name in _JAVA_VARIABLES:
-        return value is not None and without_proxy_options(value).split() != value.split()
-    return value != "" and (name.lower() in _PROXY_VARIABLES or name in wanted)
 
 
 def _comes_from_env_from(name: str, container: Container, namespace: str, store: Store) -> bool:

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from outroute.cluster.components import Form
-from outroute.cluster.findings import Finding
+from outroute.analysis.findings import Finding
+from outroute.cluster.effective.machines import OWN_PATCH_SUFFIX
+from outroute.cluster.effective.units import OWN_DIRECTORY
 from outroute.formats.yaml_documents import dump_documents
-from outroute.plan.bystanders import OWN_DIRECTORY
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
+from outroute.programs.model import Form
 from outroute.routing.proxies import Login
 from outroute.targets.editing import Object
 from outroute.targets.kubeadm import pod_patch, static_grants
@@ -64,7 +65,7 @@ def _with_login(materials: Materials, login: Login) -> Materials:
 
 def _files(plan: Plan, grants: list[Grant], materials: Materials) -> list[File]:
     patches = [
-        File(f"{PATCHES}/{grant.component}-outroute.yaml", HEADER + dump_documents(_patch(grant)))
+        File(f"{PATCHES}/{grant.component}{OWN_PATCH_SUFFIX}", HEADER + dump_documents(_patch(grant)))
         for grant in grants
         if grant.form is Form.STATIC_POD
     ]

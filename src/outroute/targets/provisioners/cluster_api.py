@@ -8,14 +8,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from outroute.cluster.components import Form
+from outroute.analysis.findings import Finding, Severity
 from outroute.cluster.discovery.cluster_api import CONFIG_PATHS, LATE_ENDPOINT
 from outroute.cluster.discovery.kubeadm import SECTIONS
-from outroute.cluster.findings import Finding, Severity
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.workloads import INJECT_ANNOTATION
 from outroute.formats.untyped import dig, list_at, mapping_at, text_at
 from outroute.plan.model import Plan
+from outroute.programs.model import Form
 from outroute.routing.variables import is_proxy_variable
 from outroute.targets import machine
 from outroute.targets.editing import Edit, Object

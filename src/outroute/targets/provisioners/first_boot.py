@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from outroute.cluster.discovery.cluster_api import LATE_ADDRESS, LATE_ENDPOINT
+from outroute.cluster.effective.units import OWN_DIRECTORY
 from outroute.cluster.facts import Fact
 from outroute.location import Location
 from outroute.plan.build import build_plan
-from outroute.plan.bystanders import OWN_DIRECTORY
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.plan.planner import Planner

@@ -8,15 +8,15 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
 
-from outroute.cluster.components import Form
+from outroute.analysis.findings import Finding
 from outroute.cluster.discovery.kops import ADDON_DIRECTORY, EGRESS_COMPONENTS, egress_path
-from outroute.cluster.findings import Finding
 from outroute.cluster.manifest import Manifest
 from outroute.formats.command_line import comma_list
 from outroute.formats.untyped import list_at, text_at
 from outroute.formats.yaml_documents import dump_documents
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
+from outroute.programs.model import Form
 from outroute.targets import machine
 from outroute.targets.editing import Edit, Object
 from outroute.targets.fields import check_shape, put

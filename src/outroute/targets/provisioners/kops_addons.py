@@ -6,8 +6,8 @@ machine sets their variables as soon as kops has created them.
 
 from dataclasses import dataclass, field
 
+from outroute.analysis.findings import Finding
 from outroute.cluster.discovery.kops import ADDON_DIRECTORY, generated_addons
-from outroute.cluster.findings import Finding
 from outroute.cluster.manifest import Manifest
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 
-from outroute.cluster.discovery.kops import egress_path, own_excludes
-from outroute.cluster.findings import Finding
+from outroute.analysis.findings import Finding
+from outroute.cluster.discovery.kops import EGRESS_RECORD, egress_path, own_excludes
 from outroute.cluster.manifest import Manifest
 from outroute.formats.command_line import comma_list
 from outroute.formats.untyped import dig, mapping_at, text_at, texts_at
@@ -17,8 +17,6 @@ from outroute.targets.fields import put
 from outroute.targets.limits import limit
 from outroute.targets.one_setting import OneSetting
 
-# Says which excludes are outroute's, and keeps the user's own httpProxy, so that both edits can be undone.
-_RECORD = ("metadata", "annotations", "outroute.dev/egress-proxy")
 # nodeup's script holds the list four times, and has about this much of EC2's 16 KB to spare.
 _EXCLUDES_LIMIT = 2500
 
@@ -27,7 +25,7 @@ def users_egress(manifest: Manifest) -> Object:
     """egressProxy without outroute's part of it."""
     egress = mapping_at(manifest.data, *egress_path(manifest))
     try:
-        record = json.loads(text_at(manifest.data, *_RECORD))
+        record = json.loads(text_at(manifest.data, *EGRESS_RECORD))
     except (ValueError, RecursionError):
         return egress
     ours = set(texts_at(record, "added"))
@@ -37,10 +35,10 @@ def users_egress(manifest: Manifest) -> Object:
 
 
 def restore_egress(manifest: Manifest, changed: Object) -> None:
-    if dig(manifest.data, *_RECORD):
+    if dig(manifest.data, *EGRESS_RECORD):
         own = users_egress(manifest)
         put(changed, egress_path(manifest), own if own.get("httpProxy") else None)
-        put(changed, _RECORD, None)
+        put(changed, EGRESS_RECORD, None)
 
 
 def write_egress(manifest: Manifest, changed: Object, setting: OneSetting, edit: Edit) -> None:
@@ -55,7 +53,7 @@ def write_egress(manifest: Manifest, changed: Object, setting: OneSetting, edit:
     excludes = ",".join(kept + added)
     put(changed, egress_path(manifest), {"httpProxy": server, "excludes": excludes})
     record = {"added": added} | ({"httpProxy": own["httpProxy"]} if own.get("httpProxy") else {})
-    put(changed, _RECORD, json.dumps(record, separators=(",", ":")))
+    put(changed, EGRESS_RECORD, json.dumps(record, separators=(",", ":")))
 
     edit.findings += [*setting.findings, *_limits(grant, excludes)]
     if foreign := [entry for entry in kept if entry not in wanted]:

@@ -2,9 +2,8 @@
 
 from copy import deepcopy
 
-from outroute.cluster.components import RUNTIMES
+from outroute.analysis.findings import Finding
 from outroute.cluster.discovery.cluster_api import CONFIG_PATHS
-from outroute.cluster.findings import Finding
 from outroute.cluster.manifest import Manifest
 from outroute.formats.command_line import comma_list
 from outroute.formats.untyped import mapping_at
@@ -20,7 +19,7 @@ def edit_vcd_cluster(manifest: Manifest, plan: Plan, materials: Materials) -> Ed
     if not any(setting.values()):
         return Edit()
     # With nothing in its place, new machines would be unable to pull an image.
-    runtime = next((plan.grants[name] for name in RUNTIMES if name in plan.grants), None)
+    runtime = next((plan.grants[name] for name in plan.planner.catalog.runtimes if name in plan.grants), None)
     if runtime is None:
         return _kept(manifest, "Add `containerd` to a scope")
     if not any((other.group, other.kind) in CONFIG_PATHS for other in plan.planner.inventory.manifests):
@@ -44,8 +43,8 @@ def _is_bypassed(text: str, grant: Grant) -> bool:
     return any(each.covers(entry) for each in grant.scope.bypass.entries)
 
 
-def _kept(manifest: Manifest, cure: str) -> Edit:
+def _kept(manifest: Manifest, advice: str) -> Edit:
     message = "proxyConfigSpec exports its variables to kubeadm, which copies them into the control plane. It stays."
     location = manifest.location.at("spec", "proxyConfigSpec")
-    fix = f"{cure}, and inject replaces it."
+    fix = f"{advice}, and inject replaces it."
     return Edit(findings=[Finding("inherited-proxy", "warning", "kubeadm", message, fix, location=location)])

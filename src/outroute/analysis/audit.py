@@ -1,0 +1,75 @@
+"""The report of `audit`: an analysis, what it covers, and the findings that the user has silenced."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from outroute.analysis.analyze import merged
+from outroute.analysis.coverage import covered, unseen
+from outroute.analysis.findings import Finding, worst_first
+from outroute.analysis.flows import Flow
+from outroute.analysis.model import Analysis
+from outroute.analysis.rules import ALIASES, RULES
+from outroute.errors import InputError, suggest
+from outroute.formats.command_line import comma_list
+from outroute.formats.untyped import dig
+
+
+@dataclass(frozen=True)
+class Audit:
+    flows: list[Flow]
+    findings: list[Finding]  # Worst first.
+    # What the sources showed and what they did not, a sentence each.
+    covered: list[str]
+    unseen: list[str]
+    silenced: list[Finding] = field(default_factory=list)
+
+
+def joined(audits: Sequence[Audit]) -> Audit:
+    """One report of clusters that were judged apart."""
+    if len(audits) == 1:
+        return audits[0]
+    return Audit(
+        sorted((flow for audit in audits for flow in audit.flows), key=lambda flow: flow.component),
+        worst_first(finding for audit in audits for finding in audit.findings),
+        [sentence for audit in audits for sentence in audit.covered],
+        list(dict.fromkeys(sentence for audit in audits for sentence in audit.unseen)),
+        [finding for audit in audits for finding in audit.silenced],
+    )
+
+
+def run_audit(analysis: Analysis, ignored: Sequence[str] = (), drift: Iterable[Finding] = ()) -> Audit:
+    """`ignored` holds `RULE` or `RULE:COMPONENT`."""
+    silencer = Silencer(ignored, analysis)
+    shown: list[Finding] = []
+    silenced: list[Finding] = []
+    for finding in worst_first([*analysis.findings, *merged(drift)]):
+        (silenced if silencer.hides(finding) else shown).append(finding)
+    return Audit(analysis.flows, shown, list(covered(analysis)), list(unseen(analysis)), silenced)
+
+
+IGNORE_ANNOTATION = "outroute.dev/ignore"
+
+
+class Silencer:
+    """`ignored` holds `RULE` or `RULE:COMPONENT`, where the component may have `*` in it."""
+
+    def __init__(self, ignored: Sequence[str], analysis: Analysis) -> None:
+        self._patterns = [
+            (ALIASES.get(name, name), part) for name, _, part in (t.partition(":") for t in comma_list([*ignored]))
+        ]
+        for name, _ in self._patterns:
+            if name not in RULES:
+                raise InputError(f"--ignore names no rule `{name}`: {suggest(name, RULES)}")
+        self._annotated: set[tuple[str, str]] = set()
+        for process in analysis.processes:
+            workload = process.workload
+            if manifest := workload.manifest if workload else process.spec:
+                texts = [dig(manifest.data, "metadata", "annotations", IGNORE_ANNOTATION)]
+                texts += [workload.annotations.get(IGNORE_ANNOTATION)] if workload else []
+                self._annotated.update((ALIASES.get(name, name), process.component) for name in comma_list(texts))
+
+    def hides(self, finding: Finding) -> bool:
+        return (finding.rule, finding.component) in self._annotated or any(
+            name == finding.rule and fnmatchcase(finding.component, pattern or "*") for name, pattern in self._patterns
+        )

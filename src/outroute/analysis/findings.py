@@ -1,0 +1,30 @@
+"""Something that the user should know, and what to do about it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from outroute.analysis.fixes import Fix
+from outroute.location import Location
+
+Severity = Literal["error", "warning", "info"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    severity: Severity
+    component: str
+    message: str  # Names the one entry or destination at fault, and never a password.
+    fix: Fix | str | None = None  # Text, where no edit can say what to do.
+    destination: str | None = None
+    location: Location | None = None
+    symptom: str | None = None  # The failure as the user sees it.
+    forceable: bool = True  # Whether --force may write in spite of it.
+    affects: tuple[tuple[str, str], ...] = ()  # The flows that it explains, by component and destination.
+    is_planned: bool = False  # It is about settings that a plan gives, and not about those that were found.
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(dict.fromkeys(findings), key=lambda finding: SEVERITIES.index(finding.severity))

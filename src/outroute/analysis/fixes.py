@@ -1,0 +1,103 @@
+"""A fix is a list of edits. Its sentence is made from them."""
+
+import json
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from outroute.cluster.process import Syntax
+from outroute.formats.prose import listed
+from outroute.formats.systemd_unit import quote_word
+from outroute.location import Location
+from outroute.redaction import mask_url
+
+
+@dataclass(frozen=True)
+class SetValue:
+    """Give settings a value, in the place and syntax of `location`. Those that are not there yet are added."""
+
+    names: tuple[str, ...]  # As they are written there. One with a dot is a Java property.
+    value: str = field(repr=False)  # May hold a password.
+    location: Location
+    syntax: Syntax
+    verb: Literal["Write", "Add"] = "Write"
+
+    def __str__(self) -> str:
+        first, *others = self.names
+        same = f", and the same for {', '.join(others)}" if others else ""
+        return f"{self.verb} `{assignment(first, self.value, self.syntax)}`{same}."
+
+
+@dataclass(frozen=True)
+class AddJavaProperties:
+    properties: tuple[tuple[str, str], ...]
+    location: Location  # Of the container.
+
+    def __str__(self) -> str:
+        return f"Add `{' '.join(f'-D{name}={value}' for name, value in self.properties)}` to JAVA_TOOL_OPTIONS."
+
+
+@dataclass(frozen=True)
+class RemoveSettings:
+    names: tuple[str, ...]
+    location: Location
+
+    def __str__(self) -> str:
+        return f"Remove {listed(self.names)}."
+
+
+@dataclass(frozen=True)
+class MoveFile:
+    location: Location
+    path: str  # The new one, on the node.
+
+    def __str__(self) -> str:
+        return f"Rename it to {self.path}."
+
+
+@dataclass(frozen=True)
+class AddToPolicy:
+    """Add an item to a list of the policy, or of one of its scopes."""
+
+    key: Literal["noProxy", "only"]
+    item: str
+    scope: str = ""
+
+    def __str__(self) -> str:
+        return f"Add `{self.item}` to " + (
+            f"the `{self.key}` of scope `{self.scope}`." if self.scope else f"{self.key}."
+        )
+
+
+FixEdit = SetValue | AddJavaProperties | RemoveSettings | MoveFile | AddToPolicy
+
+
+@dataclass(frozen=True)
+class Fix:
+    edits: tuple[FixEdit, ...]
+    before: str = ""  # Sentences around those of the edits.
+    after: str = ""
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.before, *dict.fromkeys(map(str, self.edits)), self.after)))
+
+
+def with_note(fix: Fix | str, note: str) -> Fix | str:
+    if isinstance(fix, str):
+        return f"{fix} {note}".strip()
+    return replace(fix, after=f"{fix.after} {note}".strip())
+
+
+def assignment(name: str, value: str, syntax: Syntax) -> str:
+    """A setting as that syntax needs it. A password is masked."""
+    value = mask_url(value)
+    if "::" in name:
+        return f'{name} "{value}";'
+    if "." in name:
+        return f"-D{name}={value}"
+    if syntax in ("unit", "manager"):
+        word = quote_word(f"{name}={value}")
+        directive = "DefaultEnvironment" if syntax == "manager" else "Environment"
+        return f"{directive}={word}" if word.startswith('"') else f'{directive}="{word}"'
+    if name.startswith("--") or name == "proxy" or syntax in ("file", "pam"):
+        return f"{name}={value}"
+    return f"{json.dumps(name) if name.endswith('-proxy') else name}: {json.dumps(value)}"

@@ -1,1 +1,0 @@
-"""Find misrouted calls and broken settings in what exists."""

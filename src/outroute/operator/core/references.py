@@ -1,0 +1,72 @@
+"""The login and the CA that a policy refers to, as the cluster holds them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from outroute.errors import InputError
+from outroute.formats.pem import parse_certificates
+from outroute.location import Location
+from outroute.operator.core.observed import Observed
+from outroute.operator.core.resources import CONFIG_MAP, SECRET
+from outroute.operator.core.slimming import manifest_of
+from outroute.policy.model import ConfigMapRef, Credentials, SecretRef, Spec
+from outroute.routing.proxies import Login
+from outroute.sources.policy_file import login_in_secret
+from outroute.targets.output import Materials
+
+
+@dataclass(frozen=True)
+class References:
+    logins: Mapping[SecretRef | None, Login] = field(default_factory=dict, repr=False)
+    certificates: Mapping[ConfigMapRef, list[str]] = field(default_factory=dict)
+    lacks_ca: bool = False
+    problems: tuple[str, ...] = ()
+
+    @cached_property
+    def materials(self) -> Materials:
+        certificates = next(iter(self.certificates.values()), [])
+        return Materials(self._login, lambda: certificates)
+
+    def _login(self, credentials: Credentials) -> Login:
+        if credentials.secret_ref not in self.logins:
+            raise InputError("the Secret that `credentials.secretRef` names cannot be read")
+        return self.logins[credentials.secret_ref]
+
+
+def read_references(spec: Spec, observed: Observed, earlier: References) -> References:
+    """What has gone missing is a problem, but its earlier value stays in use."""
+    logins: dict[SecretRef | None, Login] = {}
+    certificates, problems = {}, []
+    used = (spec.credentials_of(scope) for scope in spec.scopes)
+    for secret in dict.fromkeys(login.secret_ref for login in used if login and login.secret_ref):
+        try:
+            logins[secret] = _read_login(secret, observed)
+        except InputError as error:
+            problems.append(str(error))
+            logins |= {secret: earlier.logins[secret]} if secret in earlier.logins else {}
+    if ca := spec.trusted_ca and spec.trusted_ca.config_map_ref:
+        try:
+            certificates[ca] = _read_certificates(ca, observed)
+        except InputError as error:
+            problems.append(str(error))
+            certificates |= {ca: earlier.certificates[ca]} if ca in earlier.certificates else {}
+    return References(logins, certificates, bool(ca and not certificates), tuple(problems))
+
+
+def _read_login(reference: SecretRef, observed: Observed) -> Login:
+    if secret := observed.get(SECRET, reference.namespace, reference.name):
+        return login_in_secret(manifest_of(secret))
+    where = Location(f"Secret {reference.namespace}/{reference.name}")
+    raise InputError("does not exist, or holds no login; create it with the keys `username` and `password`", where)
+
+
+def _read_certificates(reference: ConfigMapRef, observed: Observed) -> list[str]:
+    where = Location(f"ConfigMap {reference.namespace}/{reference.name}")
+    holder = observed.get(CONFIG_MAP, reference.namespace, reference.name)
+    if holder is None:
+        raise InputError(f"does not exist; create it with the CA's certificate under the key `{reference.key}`", where)
+    try:
+        return parse_certificates(manifest_of(holder).entries().get(reference.key, ""))
+    except ValueError as error:
+        raise InputError(str(error), where.at("data", reference.key)) from None

@@ -1,0 +1,17 @@
+apiVersion: outroute.dev/v1alpha1
+kind: Program
+metadata: {name: argocd-notifications}
+spec:
+  description: Argo CD's sender of notifications.
+  upstream: [argoproj/argo-cd common/common.go]
+  client: go
+  images: ["*/argocd", "*/argo-cd"]
+  commands: [argocd-notifications]
+  calls:
+    - {to: kubernetesAPI}
+    - url: https://argocd-repo-server:8081
+      purpose: default repo server
+      symptom: "rpc error: code = Unavailable"
+      optional: true
+      unlessFlag: [argocd-repo-server]
+      unlessVariable: ["*_REPO_SERVER"]

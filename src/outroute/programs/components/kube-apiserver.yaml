@@ -1,0 +1,20 @@
+apiVersion: outroute.dev/v1alpha1
+kind: Program
+metadata: {name: kube-apiserver}
+spec:
+  description: The API server. It calls webhooks, aggregated APIs, kubelets, pods and etcd.
+  upstream: [kubernetes/kubernetes]
+  component: true
+  client: go
+  images: ["*/kube-apiserver"]
+  units: [kube-apiserver]
+  runsAs: static-pod
+  groups: [control-plane]
+  insideOnly: true
+  inTreeCloudProvider: true
+  files:
+    - {flag: authentication-token-webhook-config-file, purpose: authentication webhook}
+    - {flag: authorization-webhook-config-file, purpose: authorization webhook}
+    - {flag: audit-webhook-config-file, purpose: audit webhook}
+    - {flag: authentication-config, purpose: OIDC issuer, urls: [jwt.*.issuer.url]}
+  hook: kube_apiserver

@@ -1,0 +1,174 @@
+"""The Program document. docs/programs.md describes each field."""
+
+from enum import Enum
+from importlib.util import find_spec
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from outroute.errors import InputError, suggest
+from outroute.location import Location
+from outroute.routing.clients import CLIENTS
+from outroute.routing.destination import Destination
+
+Name = Annotated[str, Meta(pattern=r"^[a-z0-9](?:[a-z0-9.-]{0,61}[a-z0-9])?\Z")]
+# It becomes part of a path and of a shell script.
+UnitName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,127}\Z")]
+NodePath = Annotated[str, Meta(pattern=r"^(?:/[A-Za-z0-9_.-]+)+\Z")]
+Port = Annotated[int, Meta(ge=1, le=65535)]
+# Destinations that come from the cluster's facts.
+Target = Literal[
+    "kubernetesAPI", "kubeconfig", "controlPlaneEndpoint", "localAPIServer", "kubelets", "pods", "cloudAPI", "metadata"
+]
+
+
+class Form(Enum):
+    """How a program is started, which decides how settings can reach it."""
+
+    UNIT = "unit"
+    STATIC_POD = "static-pod"
+    POD = "pod"
+    HOST = "host"  # A file that one program, or every shell or service, reads.
+    COMMAND = "command"  # Runs once, with the environment that it is handed.
+
+
+class Part(Struct, rename="camel", forbid_unknown_fields=True, frozen=True, kw_only=True, omit_defaults=True, eq=False):
+    pass
+
+
+class KnownCall(Part, frozen=True, kw_only=True):
+    """A call that the program makes without being told to."""
+
+    url: str = ""
+    to: Target | None = None
+    port: Port = 443
+    purpose: str = ""
+    symptom: str = ""
+    optional: bool = False  # It may never be made.
+    example: bool = False  # It stands for a kind of call, and gives way to calls that the sources name.
+    if_argument: tuple[str, ...] = ()  # Made only with one of these arguments.
+    unless_flag: tuple[str, ...] = ()  # Not made if one of these flags names another destination.
+    unless_variable: tuple[str, ...] = ()  # The same, for globs over variable names.
+
+    def __post_init__(self) -> None:
+        if bool(self.url) == bool(self.to):
+            raise ValueError("needs either `url` or `to`")
+        if self.url and not Destination.parse_or_none(self.url):
+            raise ValueError("has a `url` that is not like https://api.corp.example")
+
+
+class ResourceCalls(Part, frozen=True, kw_only=True):
+    """A kind of object whose fields tell the program where to call. In a field's path, `*` is each item of a list."""
+
+    group: Name
+    kind: str
+    plural: Name
+    purpose: str
+    urls: tuple[str, ...] = ()
+    images: tuple[str, ...] = ()
+    unless_field: str = ""  # With this field, the object has a proxy setting of its own.
+    cluster_scoped: bool = False
+
+
+class FileCalls(Part, frozen=True, kw_only=True):
+    """A file on the node that a flag names. Without `urls` it is a kubeconfig."""
+
+    flag: str
+    purpose: str
+    urls: tuple[str, ...] = ()
+
+
+class SizeLimit(Part, frozen=True, kw_only=True):
+    """A size in bytes that a line `NAME=value` should stay under."""
+
+    bytes: Annotated[int, Meta(ge=64)]
+    severity: Literal["error", "warning"] | None = None
+    effect: str = ""
+
+
+class Embedded(Part, frozen=True, kw_only=True):
+    """A program that this one starts, with its own variables and then those that have the prefix."""
+
+    name: Name
+    prefix: Annotated[str, Meta(pattern=r"^[A-Z_]+\Z")]
+
+
+class Spec(Part, frozen=True, kw_only=True):
+    description: str = ""
+    upstream: tuple[str, ...] = ()
+    # How it is recognised.
+    images: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+    units: tuple[UnitName, ...] = ()
+    installed_if: tuple[NodePath, ...] = ()
+    # How it is named in a scope.
+    component: bool = False
+    groups: tuple[Name, ...] = ()
+    aliases: tuple[Name, ...] = ()
+    cloud: str = ""
+    runtime: str = ""  # For a container runtime, its name in a Node's status.
+    in_tree_cloud_provider: bool = False
+    # How it gets its settings.
+    client: str = "default"
+    runs_as: Form | None = None
+    writer: Literal["apt", "dnf", "docker", "environment", "systemd"] | None = None
+    config_object: str = ""
+    embeds: Embedded | None = None
+    includes: tuple[Name, ...] = ()
+    exposes_credentials: str = ""
+    size_limits: tuple[SizeLimit, ...] = ()
+    # What it calls.
+    inside_only: bool = False
+    calls: tuple[KnownCall, ...] = ()
+    resources: tuple[ResourceCalls, ...] = ()
+    files: tuple[FileCalls, ...] = ()
+    hook: Annotated[str, Meta(pattern=r"^[a-z0-9_]*\Z")] = ""
+
+
+class Program(Spec, frozen=True, kw_only=True):
+    name: str
+    origin: str = ""  # The user's file; "" for a program that ships with outroute.
+
+    @property
+    def form(self) -> Form:
+        return self.runs_as or (Form.UNIT if self.units else Form.POD)
+
+    @property
+    def is_component(self) -> bool:
+        """Whether a scope can name it."""
+        return self.component or bool(self.units or self.origin)
+
+    @property
+    def names_its_pods(self) -> bool:
+        """Whether reports call its pods by the program's name. All others are NAMESPACE/WORKLOAD."""
+        return self.component and not self.cloud
+
+
+class Metadata(Struct, frozen=True):
+    name: Name
+
+
+class ProgramDocument(Part, frozen=True, kw_only=True):
+    """What outroute knows about one program."""
+
+    api_version: Literal["outroute.dev/v1alpha1"]
+    kind: Literal["Program"]
+    metadata: Metadata
+    spec: Spec
+
+
+def parse_program(data: Any, location: Location, *, is_built_in: bool = False) -> Program:
+    try:
+        document = msgspec.convert(data, ProgramDocument)
+    except msgspec.ValidationError as error:
+        raise InputError(f"is not a valid Program: {error}; see `outroute schema --program`", location) from None
+    spec = document.spec
+    if spec.client not in CLIENTS:
+        raise InputError(f"is not a known client: {suggest(spec.client, CLIENTS)}", location.at("spec", "client"))
+    if spec.hook and not is_built_in and not find_spec(f"outroute.programs.hooks.{spec.hook}"):
+        raise InputError("names no hook that ships with outroute; leave it out", location.at("spec", "hook"))
+    if suffixed := next((unit for unit in spec.units if unit.endswith(".service")), None):
+        raise InputError(f"write `{suffixed.removesuffix('.service')}`, without .service", location.at("spec", "units"))
+    origin = "" if is_built_in else location.file
+    return Program(name=document.metadata.name, origin=origin, **msgspec.structs.asdict(spec))

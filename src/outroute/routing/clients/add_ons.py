@@ -1,0 +1,105 @@
+"""Fluent Bit, .NET, and Rust's reqwest and Vector. None of them makes an exception for loopback."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from outroute.routing.clients.bypass_list import BypassList, list_parser, number
+from outroute.routing.clients.client import Client, Env, first_set, starless_variables
+from outroute.routing.clients.proxy_url import dial, split_url
+from outroute.routing.decision import Decision, bypassed, unset
+from outroute.routing.destination import Address, Destination, parse_address
+
+
+def _decide(
+    destination: Destination, env: Env, proxies: Sequence[str], lists: Sequence[str], parse: Callable[[str], BypassList]
+) -> Decision:
+    variable, value = first_set(env, *proxies)
+    if not value:
+        return unset(variable, env)
+    list_variable, text = first_set(env, *lists)
+    bypass, address = parse(text), destination.address
+    if entry := bypass.find_text(destination.host, destination.port) or (address and bypass.find_address(address)):
+        return bypassed(list_variable, entry)
+    url = split_url(value)
+    return dial(variable, value, url.host, url.port)
+
+
+def _words(text: str) -> Iterator[str]:
+    return filter(None, map(str.strip, text.split(",")))
+
+
+def _add_range(bypass: BypassList, word: str) -> bool:
+    base, slash, length = word.partition("/")
+    if (address := parse_address(base)) and (not slash or number(length) is not None):
+        bypass.add_range(word, address, number(length))
+    return address is not None
+
+
+@list_parser
+def _fluent_bit_list(bypass: BypassList, text: str) -> None:
+    """flb_upstream_needs_proxy in src/flb_upstream.c compares with strcmp."""
+    bypass.everything = text if text == "*" else None
+    for word in _words(text):
+        bypass.add_text(word, word)
+
+
+def decide_fluent_bit(destination: Destination, env: Env, resolved: Address | None) -> Decision:
+    """HTTP_PROXY serves every connection, and HTTPS_PROXY is never read (src/flb_config.c)."""
+    return _decide(destination, env, ("HTTP_PROXY", "http_proxy"), ("NO_PROXY", "no_proxy"), _fluent_bit_list)
+
+
+@list_parser
+def _dotnet_list(bypass: BypassList, text: str) -> None:
+    for word in _words(text):
+        if word.startswith("."):
+            bypass.add_domain(word, word[1:].lower())
+        else:
+            # It compares with the URL's host, in which an IPv6 address has brackets.
+            bypass.add_text(word, word.lower().strip("[]") if word.startswith("[") or ":" not in word else "")
+
+
+def decide_dotnet(destination: Destination, env: Env, resolved: Address | None) -> Decision:
+    """HttpEnvironmentProxy.Unix.cs."""
+    name = f"{destination.scheme}_proxy"
+    proxies = (name, name.upper(), "all_proxy", "ALL_PROXY")
+    return _decide(destination, env, proxies, ("no_proxy", "NO_PROXY"), _dotnet_list)
+
+
+@list_parser
+def _reqwest_list(bypass: BypassList, text: str) -> None:
+    for word in _words(text):
+        if word == "*":
+            bypass.everything = word
+        elif not _add_range(bypass, word):
+            bypass.add_domain(word, word.lower().removeprefix("."))
+
+
+def decide_reqwest(destination: Destination, env: Env, resolved: Address | None) -> Decision:
+    """hyper-util's src/client/proxy/matcher.rs."""
+    name = f"{destination.scheme}_proxy"
+    proxies = (name.upper(), name, "ALL_PROXY", "all_proxy")
+    return _decide(destination, env, proxies, ("NO_PROXY", "no_proxy"), _reqwest_list)
+
+
+@list_parser
+def _vector_list(bypass: BypassList, text: str) -> None:
+    """The crate no-proxy."""
+    for word in _words(text):
+        host, _, port = word.rpartition(":") if word.count(":") == 1 else (word, "", "")
+        if word == "*":
+            bypass.everything = word
+        elif host.startswith((".", "*.")):
+            bypass.add_suffix(word, host.removeprefix("*"), number(port))
+        elif not _add_range(bypass, word):
+            bypass.add_text(word, host, number(port))
+
+
+def decide_vector(destination: Destination, env: Env, resolved: Address | None) -> Decision:
+    """lib/vector-core/src/config/proxy.rs."""
+    name = f"{destination.scheme}_proxy"
+    return _decide(destination, env, (name, name.upper()), ("no_proxy", "NO_PROXY"), _vector_list)
+
+
+FLUENT_BIT = Client("fluent-bit", decide_fluent_bit, speaks_tls_to_proxy=False)
+DOTNET = Client("dotnet", decide_dotnet, starless_variables)
+REQWEST = Client("reqwest", decide_reqwest)
+VECTOR = Client("vector", decide_vector)
