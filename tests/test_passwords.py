@@ -95,6 +95,8 @@ def command_lines(url):
         yield ["explain", "https://a.example", "--component", "containerd", *sources, "-o", form]
     yield ["explain", "https://a.example", "--env", url]
     yield ["audit", "-f", "broken.yaml"]
+    yield ["programs", "-f", "cluster.yaml"]
+    yield ["programs", url]
     yield ["init", *sources]
     yield ["apply", "policy.yaml", "--root", "root", "--force"]
     yield ["rollback", "--root", "root", "--dry-run"]

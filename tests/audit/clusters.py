@@ -55,7 +55,7 @@ def env_list(env):
 def deployment(env, /, image=GO_IMAGE, *, name="app", kind="Deployment", annotations=None, token=True, **container):
     spec = {"containers": [{"name": "main", "image": image, "env": env_list(env), **container}]}
     template = {"metadata": {"labels": {"app": name}, "annotations": annotations or {}}, "spec": spec}
-    spec["automountServiceAccountToken"] = token
+    spec |= {"automountServiceAccountToken": token, "serviceAccountName": name}
     return kubernetes(kind, name, "shop", "apps/v1", spec={"template": template})
 
 

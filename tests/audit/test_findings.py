@@ -75,7 +75,7 @@ def test_a_proxy_that_a_fix_gives_comes_with_the_entries_that_the_program_needs(
 
     (finding,) = audit(work, cluster({}))["findings"]
 
-    assert audit(work, cluster(dict(re.findall(r"`(\w+)=(.*?)`", finding["fix"]))))["findings"] == []
+    assert audit(work, cluster(dict(re.findall(r'`(\w+): "(.*?)"`', finding["fix"]))))["findings"] == []
 
 
 def test_javas_options_in_a_fix_keep_the_api_direct(work):

@@ -1,7 +1,5 @@
 import json
 import re
-from outroute.analysis.rules import RULES
-from importlib import import_module
 
 import pytest
 
@@ -33,11 +31,30 @@ def test_a_fault_is_found_and_its_mended_twin_is_not(work, fault):
     assert [finding for finding in naming(mended, fault) if finding["rule"] in fault.found] == []
 
 
-@pytest.mark.parametrize("slug", RULES)
-def test_a_rule_has_a_module_advice_docs_and_a_fixture(slug):
-    rule = import_module(f"outroute.analysis.rules.{slug.replace('-', '_')}").RULE
-    assert rule is RULES[slug]
-    assert rule.summary.endswith(".")
-    assert rule.advice.endswith(".")
-    assert slug in {fault.found.split()[1] for fault in FAULTS}
-    assert re.search(rf"^### {slug}\n\n\S", (REPOSITORY / "docs/rules.md").read_text(), re.MULTILINE)
+@pytest.mark.parametrize("name", RULES)
+def test_a_rule_has_advice_docs_and_a_fixture(name):
+    rule, page = RULES[name], (REPOSITORY / "docs/rules.md").read_text()
+    assert rule.summary.endswith(".") and rule.advice.endswith(".")
+    if rule.causes or rule.check or name == "policy-drift":
+        assert name in {fault.found.split()[1] for fault in FAULTS}
+        assert re.search(rf"^### {name}\n\n\S", page, re.MULTILINE)
+    else:
+        assert f"| `{name}` | {rule.summary} | {rule.advice} |" in page
+
+
+def test_the_table_the_docs_and_the_findings_in_the_code_name_the_same_rules():
+    source = "".join(path.read_text() for path in (REPOSITORY / "src").rglob("*.py"))
+    made = set(re.findall(r'(?:\b_?[Ff]ind(?:ing)?\(\s*|RULE = |rule=)"([a-z-]+)"', source))
+    page = (REPOSITORY / "docs/rules.md").read_text()
+    documented = set(
+        re.findall(r"^### ([a-z-]+)$", page, re.MULTILINE)
+        + re.findall(r"^\| `([a-z]+-[a-z-]+)` \| [A-Z]", page, re.MULTILINE)
+    )
+    assert len(made) > 35
+    assert made <= RULES.keys() == documented
+
+
+def test_an_earlier_name_of_a_rule_still_silences_it(work):
+    fault = next(fault for fault in FAULTS if "credentials-exposed" in fault.found)
+    report = audit(work, fault.build(fault.broken), "--ignore", "credential-exposed")
+    assert [finding["rule"] for finding in report["silenced"]] == ["credentials-exposed"]

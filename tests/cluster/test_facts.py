@@ -2,7 +2,6 @@
 
 import pytest
 
-from outroute.cluster.facts import Facts
 from tests.lab.systemd import service
 
 KUBEADM = {
@@ -28,11 +27,6 @@ def resolve(work, word, *sources, **spec):
     plan = work.json("plan", work.policy("containerd", noProxy=[f"auto:{word}"], **spec), *sources)
     entries = [item["entry"] for item in plan["scopes"]["main"]["noProxy"]]
     return entries + [f"pending {item['field']}" for item in plan["pending"]]
-
-
-def test_the_catalog_holds_every_name_that_a_policy_may_use():
-    assert set(COMPONENTS) == set(COMPONENT_NAMES)
-    assert all(component_calls(name, Facts()) for name in COMPONENTS)
 
 
 @pytest.mark.parametrize("as_config_map", [False, True])

@@ -12,6 +12,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import urllib.parse
 import urllib.request
 import warnings
 from pathlib import Path
@@ -75,7 +76,9 @@ def start(client, command, url, env, log):
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
         if command:
-            os.execve(command[0], [url if word == "URL" else word for word in command], env)
+            parts = urllib.parse.urlsplit(url)
+            server = parts.netloc if parts.port else f"{parts.netloc}:{443 if parts.scheme == 'https' else 80}"
+            os.execve(command[0], [{"URL": url, "SERVER": server}.get(word, word) for word in command], env)
         os.environ.clear()
         os.environ.update(env)
         warnings.simplefilter("ignore")

@@ -25,9 +25,11 @@ pytestmark = pytest.mark.lab
 HERE = Path(__file__).parent
 SEED = os.environ.get("OUTROUTE_SEED", "1")
 CASES = int(os.environ.get("OUTROUTE_CASES", "40"))
-SLOW_TO_START = ("java", "node", "node-http", "ruby", "apt")  # They get a quarter of the cases.
+SLOW_TO_START = ("java", "node", "node-http", "ruby", "apt", "dotnet", "grpc-core")  # They get a quarter of the cases.
+OF_ADD_ONS = ("grpc-go", "grpc-core", "reqwest", "dotnet")
 _CURL = ["-qksS", "--globoff", "URL"]
 _NODE_HTTP = "const url = process.argv[1]; require(url.split(':')[0]).get(url)"
+_GRPC_CORE = "import grpc, sys; grpc.insecure_channel(sys.argv[1]).unary_unary('/a/b')(b'', timeout=5)"
 _JAVA = "/usr/lib/jvm/java-17-openjdk-*/bin"
 
 
@@ -58,6 +60,20 @@ def apt_command(folder):
     return [need("env"), *helper[1:], "download-file", "URL", str(folder / "download")]
 
 
+def uv_command(folder):
+    """uv downloads with reqwest."""
+    (folder / "requirements.in").write_text("anything\n")
+    options = ["--no-config", "--no-cache", "--python", sys.executable, str(folder / "requirements.in")]
+    return [need("uv", "add-on-clients"), "pip", "compile", *options, "--index-url", "URL"]
+
+
+def dotnet_command(folder):
+    (folder / "get.ps1").write_text("[Net.Http.HttpClient]::new().GetAsync($args[0]).Wait()")
+    quiet = ["POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1"]
+    shell = [need("pwsh", "add-on-clients"), "-NoProfile", "-File", str(folder / "get.ps1")]
+    return [need("env"), f"HOME={folder}", f"PATH={PATH}", *quiet, *shell, "URL"]
+
+
 COMMANDS = {
     "go": go_command,
     "curl-7.85": lambda _: [need("curl", "curl-7.85"), *_CURL],
@@ -69,6 +85,10 @@ COMMANDS = {
     "node-http": lambda _: [need("node", "node"), "-e", _NODE_HTTP, "URL"],
     "java": java_command,
     "ruby": lambda _: [need("ruby"), "--disable-gems", "-rnet/http", "-e", "Net::HTTP.get(URI(ARGV[0]))", "URL"],
+    "grpc-go": lambda _: [need("grpcurl", "add-on-clients"), "-plaintext", "SERVER", "list"],
+    "grpc-core": lambda _: [sys.executable, "-c", _GRPC_CORE, "SERVER"],
+    "reqwest": uv_command,
+    "dotnet": dotnet_command,
 }
 
 
@@ -99,6 +119,12 @@ def route_of(case, reached):
     return "proxy" if reached in (PROXY_V4, PROXY_V6) else "direct" if reached in origin else "error"
 
 
+def with_a_valid_proxy(env):
+    """The add-ons' clients are modelled on variables and lists, and not on how each reads a malformed URL."""
+    is_proxy = {name for name in env if name.lower() in ("http_proxy", "https_proxy", "all_proxy") and env[name]}
+    return env | dict.fromkeys(is_proxy, f"http://{PROXY_V4}:3128")
+
+
 def spelled_cases(client_id):
     """A cluster's usual list, as outroute writes it. These are also the control: a broken rig would see one route."""
     client = client_named(client_id)
@@ -112,9 +138,11 @@ def spelled_cases(client_id):
             yield {"url": f"https://{host}/", "host": host, "resolves_to": address, "env": env, "route": route}
 
 
-@pytest.mark.parametrize("client", [client.id for client in MEASURED])
+@pytest.mark.parametrize("client", [*(client.id for client in MEASURED), *OF_ADD_ONS])
 def test_the_model_predicts_the_real_client(client, tmp_path):
     cases = list(make_cases(f"{SEED} {client}", CASES // 4 if client in SLOW_TO_START else CASES))
+    if client in OF_ADD_ONS:
+        cases = [case | {"env": with_a_valid_proxy(case["env"])} for case in cases]
     meant = list(spelled_cases(client))
     cases += meant
     observed = observed_routes(client, cases, tmp_path)

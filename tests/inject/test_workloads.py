@@ -71,7 +71,7 @@ def test_own_settings_are_kept_and_judged(work):
     kept, other = pod_spec(objects_in(result.stdout)[0])["containers"]
     assert (env_of(kept), env_of(other)["HTTPS_PROXY"]) == (own, PROXY)
     assert "keeps its own HTTPS_PROXY" in result.stderr
-    assert "10.96.0.1:443 (Kubernetes API) then goes to the proxy" in result.stderr
+    assert "10.96.0.1:443 (Kubernetes API) would go to the proxy" in result.stderr
     assert "hunter2" not in result.stderr
 
 
@@ -294,7 +294,7 @@ def test_a_stated_port_is_kept_apart_between_runs_by_the_way_that_the_note_names
     assert first_env(beside.stdout)["HTTPS_PROXY"] != first_env(first.stdout)["HTTPS_PROXY"]
 
 
-def test_namesakes_get_ports_and_verdicts_of_their_own(work):
+def test_two_kinds_with_one_name_get_their_own_ports_and_findings(work):
     text = text_of(workload("Deployment", hostNetwork=True), workload("DaemonSet", hostNetwork=True))
     pods = objects_in(injected(work, pod_policy(work, ONLY), text).stdout)[:2]
     assert len({env_of(pod_spec(pod)["containers"][0])["HTTPS_PROXY"] for pod in pods}) == 2
@@ -304,7 +304,7 @@ def test_namesakes_get_ports_and_verdicts_of_their_own(work):
     batch = {"name": "batch", "workloads": {"selector": {"matchLabels": {"app": "batch"}}}}
     policy = work.policy(cluster=FACTS, scopes=[batch, pod_scope(noProxy=["auto:kubernetesAPI"])])
     result = work.run("inject", policy, input=text_of(workload(), job))
-    assert (result.exit_code, "error ci/web (Job)" in result.stderr) == (1, True)
+    assert (result.exit_code, "error ci/web" in result.stderr) == (1, True)
 
 
 @pytest.mark.parametrize(

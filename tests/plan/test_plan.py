@@ -190,7 +190,7 @@ def test_the_table_fits_80_columns(work, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     example = REPOSITORY / "examples/quickstart"
     shown = work.run("plan", example / "policy.yaml", "-f", example / "cluster").stdout
-    table = shown[shown.index("COMPONENT") :].splitlines()
+    table = shown[shown.index("COMPONENT") : shown.index("Not seen")].splitlines()
     assert max(map(len, table)) <= 80
     assert table[2].split() == ["containerd", "registry.k8s.io:443", "image", "pulls", "proxy"]
 

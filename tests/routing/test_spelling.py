@@ -58,7 +58,7 @@ def routes_of(client, words, destination):
 @pytest.mark.parametrize("name", EVERY_CLIENT)
 @given(listed=st.lists(entries, min_size=1, max_size=3), room=st.sampled_from([None, None, 20, 200]), data=st.data())
 def test_a_spelling_does_what_the_entries_mean_or_reports_the_gap(name, listed, room, data):
-    client, meaning = EVERY_CLIENT[name], EntrySet(listed)
+    client, meaning = EVERY_CLIENT[name].spelled_as or EVERY_CLIENT[name], EntrySet(listed)
     nearby = [destination for entry in listed for destination in around(entry)]
     known = data.draw(st.lists(st.sampled_from(nearby), max_size=2))
     spelling = spell(listed, client, known, room=room)

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from benchmarks.generated_cluster import BAD_LIST, GOOD_LIST, write_cluster
-from outroute.analysis.audit import run_audit
+from outroute.analysis.analyze import analyze
 from outroute.cluster.inventory import take_inventory
 from outroute.cluster.manifest import manifests_in
 from outroute.location import Location
@@ -30,7 +30,7 @@ def kinds(inventory, name):
 
 
 def outcomes(inventory):
-    return {(f.component, f.call.label, f.decision.route, f.fault) for f in run_audit(inventory).flows}
+    return {(f.component, f.call.label, f.decision.route, f.fault) for f in analyze(inventory).flows}
 
 
 def pods_of(objects, app):

@@ -153,7 +153,9 @@ class Caller:
     @cached_property
     def checks(self) -> list[RouteCheck]:
         checks = list(map(self.routing.check, self.calls))
-        if self.guesses_server and any(not c.wrong for c in checks if c.flow.call.needs == "controlPlane"):
+        if self.guesses_server and any(
+            c.flow.decision.route == "direct" for c in checks if c.flow.call.needs == "controlPlane"
+        ):
             guessed = (replace(call, is_optional=True) if call.needs == "controlPlane" else call for call in self.calls)
             return list(map(self.routing.check, guessed))
         return checks

@@ -24,6 +24,7 @@ class InferredExpectations:
     lost_lists: tuple[str, ...]  # Those that were meant for it, but do not reach it.
     proxy_sign: str  # What shows that the site uses a proxy, if anything does.
     has_own_proxy: bool
+    is_applied: bool  # `apply` wrote its settings, after it had tried the routes.
 
     def of(self, call: Call) -> Expectation:
         if call.side is Side.CLUSTER:
@@ -38,7 +39,9 @@ class InferredExpectations:
         # Reaching the cloud API is often the very reason for the proxy.
         is_cloud = call.purpose == CLOUD_API
         if call.side is Side.PRIVATE:
-            return Expectation("direct", "it is a private address", "warning" if is_cloud else "error")
+            return Expectation(
+                "direct", "it is a private address", "warning" if is_cloud or self.is_applied else "error"
+            )
         if self._loosely_meant.match(destination):
             return Expectation("direct", "an entry of its bypass list seems to be meant for it", "warning")
         if self.proxy_use.node_domains.match(destination) or "." not in destination.host:

@@ -31,8 +31,8 @@ class Analysis:
         self, inventory: Inventory, policy: "AppliedPolicy | None", processes: Sequence[Process] | None
     ) -> None:
         self.inventory, self.policy, self.facts = inventory, policy, inventory.facts
-        configured = inventory.configured_processes if processes is None else processes
-        started = (each for process in configured for each in hook_of(process.program).start(process, inventory))
+        self.configured = inventory.configured_processes if processes is None else processes
+        started = (each for process in self.configured for each in hook_of(process.program).start(process, inventory))
         self.processes = [p for p in started if not (p.container and p.container.name == SIDECAR)]
         # The components that the sources show to exist, but not how they are set up.
         self.unseen_components = self._unseen_components() if processes is None else []
@@ -97,7 +97,9 @@ class Analysis:
         has_own, evidence = bool(proxies_in(env)), self.proxy_use.evidence_for(process)
         sign = "its own settings show" if has_own else f"{evidence.where} shows" if evidence else ""
         lists = tuple(dict.fromkeys(filter(None, map(env.get, LIST_NAMES))))
-        return InferredExpectations(self.proxy_use, lists, tuple(lost), sign, has_own)
+        return InferredExpectations(
+            self.proxy_use, lists, tuple(lost), sign, has_own, process.is_managed and not process.workload
+        )
 
 
 def _pending(

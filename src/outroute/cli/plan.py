@@ -1,5 +1,7 @@
 """`outroute plan`."""
 
+from dataclasses import replace
+
 import click
 
 from outroute.cli.options import output_option, policy_argument, say, source_options, strict_option
@@ -11,8 +13,11 @@ from outroute.sources.inventory import Sources
 @policy_argument
 @source_options
 @output_option("json")
+@click.option(
+    "--replace", "replaces_own", is_flag=True, help="Judge as if containers' own proxy settings were replaced."
+)
 @strict_option
-def command(policy_path: str, sources: Sources, output: str, strict: bool) -> None:
+def command(policy_path: str, sources: Sources, output: str, replaces_own: bool, strict: bool) -> None:
     """Show what each component gets, why, and which way each of its calls will go.
 
     Changes nothing, and never reads the password.
@@ -21,7 +26,7 @@ def command(policy_path: str, sources: Sources, output: str, strict: bool) -> No
     Example:
       outroute plan policy.yaml -f kubeadm-config.yaml
     """
-    _, plan = load_plan(policy_path, sources)
+    plan = replace(load_plan(policy_path, sources)[1], replaces_own=replaces_own)
     if output == "json":
         from outroute.report.as_json import dumps, plan_json
 

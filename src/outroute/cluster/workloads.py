@@ -100,7 +100,7 @@ class Workload:
         if named and named.form is Form.STATIC_POD and is_pod and self.manifest.namespace == "kube-system":
             return named
         words = [container.name, *(word.rpartition("/")[2] for word in container.arguments[:3])]
-        found = self.catalog.of_image(container.image, words)
+        found = self.catalog.of_container(container.image, words)
         # A Deployment of kube-apiserver is somebody's hosted control plane, not this cluster's.
         return found if found and (is_pod or found.form is not Form.STATIC_POD) else None
 

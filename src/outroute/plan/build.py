@@ -13,7 +13,7 @@ from outroute.plan.grants import Grant
 from outroute.plan.model import Pending, Plan
 from outroute.plan.planner import ANY_CLOUD_PROVIDER, ANY_POD, Planner
 from outroute.plan.pod_relays import workload_key
-from outroute.plan.unscoped import guarded_units, unscoped_findings
+from outroute.plan.unscoped import guarded_units, inheritance_findings
 from outroute.programs.catalog import CLOUD_GROUP
 from outroute.programs.model import Form, Program
 
@@ -33,7 +33,7 @@ def build_plan(planner: Planner) -> Plan:
     findings += [finding for grant in grants.values() for finding in grant_findings(grant)]
     findings += gap_findings(part for grant in grants.values() for part in grant.parts)
     findings += [finding for grant in grants.values() for finding in _unwritable(planner, grant)]
-    findings = [replace(finding, is_planned=True) for finding in findings] + list(unscoped_findings(planner, grants))
+    findings = [replace(finding, is_planned=True) for finding in findings] + list(inheritance_findings(planner, grants))
     waiting = {(grant.scope.name, word) for grant in grants.values() for word in grant.pending}
     pending = [
         Pending(scope.name, word, (scope.name, word) not in waiting)

@@ -16,6 +16,7 @@ from outroute.plan.checks import unsure_findings
 from outroute.plan.grants import Grant
 from outroute.plan.overlay import Overlay
 from outroute.plan.planner import Planner
+from outroute.plan.unscoped import kept_settings_findings
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,13 @@ class Plan:
     checks: list[Finding]  # About the policy and its spelled values, whatever the calls.
     pending: list[Pending]
     judged: Analysis | None = None  # Of what a target has written, in place of the plan's own.
+    replaces_own: bool = False  # As under `inject --replace`.
 
     @cached_property
     def analysis(self) -> Analysis:
         """The audit of the cluster as it will be."""
-        return self.judged or analyze(Overlay(self.planner, self.grants).over(self.planner.inventory), self.planner)
+        overlay = Overlay(self.planner, self.grants, replaces_own=self.replaces_own)
+        return self.judged or analyze(overlay.over(self.planner.inventory), self.planner)
 
     @property
     def flows(self) -> list[Flow]:
@@ -55,7 +58,15 @@ class Plan:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return worst_first([*self.checks, *self.analysis.findings, *unsure_findings(self.flows, self.grants)])
+        # What a container in a scope gets wrong by its own settings is not the policy's error.
+        found = (
+            replace(f, severity="warning")
+            if f.severity == "error" and f.component in self.grants and not f.is_planned
+            else f
+            for f in self.analysis.findings
+        )
+        kept = kept_settings_findings(self.analysis.configured, self.planner.catalog, self.grants)
+        return worst_first([*self.checks, *found, *unsure_findings(self.flows, self.grants), *kept])
 
     @property
     def unseen(self) -> list[str]:

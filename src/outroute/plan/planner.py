@@ -209,12 +209,14 @@ def _check_annotated_client(workload: Workload) -> None:
 
 
 def _before_inject(process: Process) -> Process:
-    """What an earlier run wrote says nothing of the program."""
-    if not process.is_managed:
-        return process
+    """Proxy settings say nothing of the program, since an earlier run may have written or replaced them."""
     settings = {
         name: setting
         for name, setting in process.settings.items()
-        if not setting.is_managed or (name == TOOL_OPTIONS and without_proxy_options(setting.text))
+        if (
+            setting.value is None or without_proxy_options(setting.text)
+            if name == TOOL_OPTIONS
+            else not setting.is_managed
+        )
     }
-    return replace(process, settings=settings)
+    return process if len(settings) == len(process.settings) else replace(process, settings=settings)

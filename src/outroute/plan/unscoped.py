@@ -1,12 +1,13 @@
 """Components outside every scope: what they would inherit, and what they already have."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from outroute.analysis.findings import Finding
 from outroute.cluster.process import Process, Setting
 from outroute.plan.grants import Grant
 from outroute.plan.overlay import Overlay
 from outroute.plan.planner import Planner
+from outroute.programs.catalog import Catalog
 from outroute.programs.model import Form
 from outroute.routing.variables import COMMON_VARIABLES, is_proxy_variable, names_a_proxy
 
@@ -34,26 +35,30 @@ def _kept_settings(process: Process, overlay: Overlay) -> dict[str, Setting]:
     return {name: setting for name, setting in settings.items() if is_proxy_variable(name) and not setting.is_managed}
 
 
-def unscoped_findings(planner: Planner, grants: Mapping[str, Grant]) -> Iterator[Finding]:
-    yield from _inheritance(planner, grants)
-    reported, overlay = set(grants), Overlay(planner, grants)
-    for process in planner.inventory.processes:
-        if process.component in reported or process.component not in planner.catalog.components:
-            continue
-        kept = _kept_settings(process, overlay)
-        if names_a_proxy({name: setting.value for name, setting in kept.items()}):
-            reported.add(process.component)
-            yield Finding(
-                "unscoped-settings",
-                "warning",
-                process.component,
-                "It is in no scope, but has proxy settings that this plan leaves in place.",
-                f"Remove them, or add `{process.component}` to a scope.",
-                location=next(iter(kept.values())).origin,
+def kept_settings_findings(
+    processes: Iterable[Process], catalog: Catalog, grants: Mapping[str, Grant]
+) -> Iterator[Finding]:
+    """For the proxy settings that are not the plan's, and that it leaves in place."""
+    first: dict[str, Setting] = {}
+    for process in (process for process in processes if not (process.planned_scope or process.spec)):
+        if process.component in (grants if process.workload else ()) or process.component in catalog.components:
+            for name, setting in process.settings.items():
+                if not setting.is_managed and names_a_proxy({name: setting.value}):
+                    first.setdefault(process.component, setting)
+    for name, setting in first.items():
+        if name not in grants:
+            message = "It is in no scope, but has proxy settings that this plan leaves in place."
+            fix = f"Remove them, or add `{name}` to a scope."
+            yield Finding("unscoped-settings", "warning", name, message, fix, location=setting.origin)
+        elif grants[name].workload:
+            message = (
+                f"A container keeps its own proxy settings, and gets nothing from scope `{grants[name].scope.name}`."
             )
+            fix = "Remove them, or have them replaced (`inject --replace`)."
+            yield Finding("own-settings-kept", "warning", name, message, fix, location=setting.origin)
 
 
-def _inheritance(planner: Planner, grants: Mapping[str, Grant]) -> Iterator[Finding]:
+def inheritance_findings(planner: Planner, grants: Mapping[str, Grant]) -> Iterator[Finding]:
     for source in ("shell", "systemd", "kubeadm"):
         if source in grants and planner.facts.installer.first not in (
             *planner.catalog.distributions,

@@ -1,5 +1,6 @@
 """The programs that ship with outroute, and the user's own laid over them."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
@@ -26,13 +27,24 @@ def _built_in(folder: str, name: str) -> Program:
     return parse_program(yaml.load(_texts(folder)[name], _LOADER), Location(f"{name}.yaml"), is_built_in=True)
 
 
+@cache
+def _add_ons_by_word() -> dict[str, list[str]]:
+    """By each word in their `images` and `commands`. Most runs need few add-ons, so only those are parsed."""
+    index: dict[str, list[str]] = {}
+    for name, text in _texts("add-ons").items():
+        fields = " ".join(re.findall(r"^  (?:images|commands):(.*(?:\n   .*)*)", text, re.MULTILINE))
+        for word in set(re.findall(r"[\w.-]+", fields)):
+            index.setdefault(word, []).append(name)
+    return index
+
+
 class Catalog:
     def __init__(self, own: Iterable[Program] = ()) -> None:
         self._own = {program.name: program for program in own}
         self._by_repository: dict[str, list[Program]] = {}
 
     def __iter__(self) -> Iterator[Program]:
-        return self._mentioning("")
+        return iter([*self.components.values(), *self._add_ons(_texts("add-ons"))])
 
     @cached_property
     def components(self) -> dict[str, Program]:
@@ -67,24 +79,25 @@ class Catalog:
     def distributions(self) -> dict[str, Program]:
         return {name: program for name, program in self.components.items() if program.embeds}
 
-    def of_image(self, image: str, commands: Collection[str] = ()) -> Program | None:
-        """`commands` are the words by which programs that share an image are told apart. The user's own come first."""
+    def of_container(self, image: str, commands: Collection[str] = ()) -> Program | None:
+        """`commands` are its name and the first words of its command. The user's own come first, then the narrowest."""
         repository = "/" + repository_of(image).removesuffix("-amd64").removesuffix("-arm64")
         if repository not in self._by_repository:
+            named = self._add_ons(_add_ons_by_word().get(repository.rpartition("/")[2], ()))
             self._by_repository[repository] = [
                 program
-                for program in self._mentioning(repository.rpartition("/")[2])
+                for program in (*self.components.values(), *named)
                 if any(fnmatchcase(text, glob) for glob in program.images for text in (repository, repository[1:]))
             ]
-        fitting = [p for p in self._by_repository[repository] if not p.commands or set(p.commands) & set(commands)]
+        named = self._add_ons(name for word in commands for name in _add_ons_by_word().get(word, ()))
+        by_command = [program for program in (*self._own.values(), *named) if program.commands and not program.images]
+        fitting = [
+            p for p in self._by_repository[repository] + by_command if not p.commands or set(p.commands) & set(commands)
+        ]
         return min(fitting, key=lambda program: (not program.origin, not program.commands), default=None)
 
-    def _mentioning(self, word: str) -> Iterator[Program]:
-        """Most runs need few add-ons, so only the files that hold the word are parsed."""
-        yield from self.components.values()
-        for name, text in _texts("add-ons").items():
-            if word in text and name not in self._own:
-                yield _built_in("add-ons", name)
+    def _add_ons(self, names: Iterable[str]) -> list[Program]:
+        return [_built_in("add-ons", name) for name in names if name not in self._own]
 
 
 BUILT_IN = Catalog()

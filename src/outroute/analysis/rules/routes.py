@@ -23,6 +23,7 @@ from outroute.analysis.rules.rule import VERBS, other_calls_sentence, the_call, 
 from outroute.analysis.variables import proxies_in
 from outroute.cluster.workloads import CLIENT_ANNOTATION
 from outroute.location import Location
+from outroute.redaction import MASK
 from outroute.routing.destination import Destination
 from outroute.routing.entries import Kind
 
@@ -137,7 +138,8 @@ def _proxy_fix(caller: Caller, analysis: Analysis) -> Fix | str:
         return "Give it a proxy for this destination, through a scope of the policy that names it."
     if not (evidence and server):
         return "Set HTTPS_PROXY and HTTP_PROXY to the site's proxy, and NO_PROXY to the inside destinations."
-    url, tree = evidence.proxy.strip() if "@" in evidence.proxy else server.url, process.tree
+    tree = process.tree
+    url = f"{server.scheme}://USER:{MASK}@{server}" if "@" in evidence.proxy else server.url
     if tree and caller.client_id == "apt":
         path = "/etc/apt/apt.conf.d/90proxy"
         return Fix((SetValue(("Acquire::http::Proxy",), url, tree.locate(path), "field"),), f"In {path}:")

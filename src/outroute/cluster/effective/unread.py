@@ -8,6 +8,7 @@ from outroute.cluster.hooks import hook_of
 from outroute.cluster.process import Process, UnreadFile
 from outroute.cluster.tree import Tree, files_in
 from outroute.formats.loose_settings import intended_variables
+from outroute.programs.catalog import BUILT_IN
 
 _SYSTEM = "/etc/systemd/system"
 _SHELL_FILES = ("/etc/profile", "/etc/bash.bashrc", "/etc/bashrc", "/root/.bashrc", "/root/.profile")
@@ -57,8 +58,7 @@ def _of_unit(process: Process, tree: Tree) -> Iterator[UnreadFile]:
                 ):
                     place = f"{right}/{path.rpartition('/')[2].removesuffix('.conf')}.conf"
                     yield UnreadFile(path, f"systemd looks in {right}", "", variables_in(tree, path), move_to=place)
-    owner = (process.program and process.program.units) or ()
-    for sibling in owner if name in owner else (name,):
+    for sibling in BUILT_IN.by_unit[name].units if name in BUILT_IN.by_unit else (name,):
         for path in (f"/etc/default/{sibling}", f"/etc/sysconfig/{sibling}", f"{_SYSTEM}/{sibling}.service.env"):
             if path not in process.environment_files:
                 cure = f"Put the variables into {right}/http-proxy.conf, as `Environment=` lines under `[Service]`."

@@ -5,7 +5,6 @@ spec:
   description: Argo CD's controller of Applications.
   upstream: [argoproj/argo-cd common/common.go]
   client: go
-  images: ["*/argocd", "*/argo-cd"]
   commands: [argocd-application-controller]
   calls:
     - {to: kubernetesAPI}

@@ -5,7 +5,6 @@ spec:
   description: Argo CD's controller of ApplicationSets.
   upstream: [argoproj/argo-cd common/common.go]
   client: go
-  images: ["*/argocd", "*/argo-cd"]
   commands: [argocd-applicationset-controller]
   calls:
     - {to: kubernetesAPI}

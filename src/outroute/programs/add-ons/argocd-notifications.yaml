@@ -5,7 +5,6 @@ spec:
   description: Argo CD's sender of notifications.
   upstream: [argoproj/argo-cd common/common.go]
   client: go
-  images: ["*/argocd", "*/argo-cd"]
   commands: [argocd-notifications]
   calls:
     - {to: kubernetesAPI}

@@ -5,8 +5,7 @@ spec:
   description: Argo CD's fetcher of repositories.
   upstream: [argoproj/argo-cd]
   client: go
-  images: ["*/argocd", "*/argo-cd"]
-  commands: [argocd-repo-server, repo-server]
+  commands: [argocd-repo-server]
   resources:
     - group: argoproj.io
       kind: Application

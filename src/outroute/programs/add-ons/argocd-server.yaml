@@ -5,7 +5,6 @@ spec:
   description: Argo CD's API and web server.
   upstream: [argoproj/argo-cd common/common.go]
   client: go
-  images: ["*/argocd", "*/argo-cd"]
   commands: [argocd-server]
   calls:
     - {to: kubernetesAPI}
