@@ -31,16 +31,18 @@ def routes_of(report):
     return {(flow["component"], flow["destination"]): flow["route"] for flow in report["flows"]}
 
 
+def flows_of(report):
+    keys = ("component", "destination", "purpose", "source", "expected", "route", "fault")
+    return sorted([str(flow[key]) for key in keys] for flow in report["flows"])
+
+
 def assert_reads_back(work, policy, planned, *written):
     alone, with_policy = work.json("audit", *written), work.json("audit", *written, "--policy", policy)
+    assert flows_of(with_policy) == flows_of(planned)
+    assert planned["flows"]
     assert findings(alone) == []
     assert [f for f in findings(alone, "warning") if f["rule"] not in HARMLESS] == []
     assert [f for f in findings(with_policy, "error", "warning") if f["rule"] not in HARMLESS] == []
-    found = routes_of(with_policy)
-    wanted = {key: route for key, route in routes_of(planned).items() if key[0] in planned["components"]}
-    wanted = {key: route for key, route in wanted.items() if key in found and route != "unknown"}
-    assert wanted
-    assert {key: found[key] for key in wanted} == wanted
 
 
 def assert_node_reads_back(work, policy, node):
@@ -91,20 +93,53 @@ def test_a_login_without_the_relay_audits_clean(work, name):
     assert_node_reads_back(work, policy, unit("containerd" if name in ("apt", "dnf") else name))
 
 
-@pytest.mark.parametrize("seed", range(EXAMPLES // 4))
-def test_injected_workloads_audit_clean(work, seed):
+def random_pods(chance):
+    calls = {"BILLING": "http://billing.finance.svc", "FEED": "https://api.github.com", "STOCK": "http://stock:8080"}
+    probe = {"readinessProbe": {"exec": {"command": ["curl", "http://localhost:8080/ready"]}}}
+    kinds = [
+        {"image": "shop:1"},
+        {"image": "shop:1", "command": ["java", "-jar", "shop.jar"]},
+        {"image": "python:3.12", **probe},
+        {"image": "node:22", "command": ["node", "shop.js"]},
+        {"image": "registry.k8s.io/metrics-server/metrics-server:v0.8.0"},
+        {"image": "quay.io/argoproj/argocd:v3.0.0", "args": ["argocd-server"]},
+    ]
+    pods = [deployment(calls, name=f"app-{n}", **kind) for n, kind in enumerate(chance.sample(kinds, 3))]
+    elsewhere = deployment(calls, name="unscoped")
+    return [*pods, elsewhere | {"metadata": elsewhere["metadata"] | {"namespace": "other"}}]
+
+
+def assert_pods_read_back(work, seed):
     chance = random.Random(seed)
     client = chance.choice(CLIENTS)
     scope = {"workloads": {"namespaces": ["shop"]}} | ({"client": client} if client else {})
-    policy = work.policy(**random_spec(chance, scope))
-    app = deployment({"BILLING": "http://billing.finance.svc", "FEED": "https://api.github.com"}, "shop:1")
-    cluster = ["-f", work.write("cluster.yaml", *BASICS)]
+    policy, pods = work.policy(**random_spec(chance, scope)), random_pods(chance)
+    cluster, secrets = ["-f", work.write("cluster.yaml", *BASICS)], work.folder / "secrets.yaml"
 
-    result = work.run("inject", policy, *cluster, input=yaml.safe_dump(app))
+    result = work.run("inject", policy, *cluster, "--secrets-out", secrets, input=yaml.safe_dump_all(pods))
 
     assert result.exit_code == 0, result.stderr
-    planned = work.json("plan", policy, *cluster, "-f", work.write("before.yaml", app))
-    assert_reads_back(work, policy, planned, *cluster, "-f", work.write("after.yaml", result.stdout))
+    planned = work.json("plan", policy, *cluster, "-f", work.write("before.yaml", *pods))
+    written = ["-f", work.write("after.yaml", result.stdout), *(["-f", secrets] if secrets.exists() else [])]
+    assert_reads_back(work, policy, planned, *cluster, *written)
+
+
+@pytest.mark.parametrize("seed", range(EXAMPLES // 4))
+def test_injected_workloads_audit_clean(work, seed):
+    assert_pods_read_back(work, seed)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_round_trip_fails_if_pods_get_no_proxy(work, seed, monkeypatch):
+    monkeypatch.setattr("outroute.targets.pods.mutation.grant_variables", lambda grant: [])
+    with pytest.raises(AssertionError, match=r"'direct'.*'proxy'"):
+        assert_pods_read_back(work, seed)
+
+
+def test_the_round_trip_fails_if_a_unit_gets_no_proxy(work, monkeypatch):
+    monkeypatch.setattr("outroute.targets.node.systemd.write_environment_file", lambda env: "")
+    with pytest.raises(AssertionError, match=r"'direct'.*'proxy'"):
+        assert_node_reads_back(work, work.policy("containerd", noProxy=["auto:cluster"]), unit("containerd"))
 
 
 @pytest.mark.parametrize(("target", "members"), [("kubeadm", "control-plane"), ("openshift", "crio")])

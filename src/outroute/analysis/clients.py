@@ -66,10 +66,15 @@ BUSYBOX_WGET = Client("BusyBox wget", _decide_as_busybox)
 
 
 def named_client(process: Process, stated: str | None) -> str | None:
-    """The client that a person or a program's file has named. `stated` is the scope's."""
+    """The client that a person or a program's file has named.
+
+    `stated` is the scope's, which does not count for a container that plainly runs something else.
+    """
     annotated = process.workload.annotations.get(CLIENT_ANNOTATION) if process.workload else None
     # A component's sidecars are written in its own language.
     program = process.program or (process.workload and process.workload.component)
+    if stated and (guessed := _guessed(process)) not in (_named(_ANY_PROGRAM), _named(("go",))):
+        stated = stated if client_named(stated).id in (client.id for client in guessed) else None
     names = (annotated, program and program.client, stated)
     return next((name for name in names if isinstance(name, str) and name in CLIENTS and name != DEFAULT.id), None)
 
@@ -77,8 +82,11 @@ def named_client(process: Process, stated: str | None) -> str | None:
 def clients_of(process: Process, stated: str | None = None) -> Clients:
     if process.form is Form.COMMAND and (tool := tool_in(process.arguments)):
         return clients_of_tool(tool, "")
-    if name := named_client(process, stated):
-        return _named((client_named(name).id,))
+    name = named_client(process, stated)
+    return _named((client_named(name).id,)) if name else _guessed(process)
+
+
+def _guessed(process: Process) -> Clients:
     if not process.container:
         return _named(_ANY_PROGRAM)
     if jvm_option_variables(process):

@@ -13,7 +13,7 @@ from outroute.analysis.intended_entries import intended_entries_of, is_over_broa
 from outroute.analysis.model import Analysis
 from outroute.analysis.rules.stale_node_list import node_ranges
 from outroute.analysis.variables import LIST_NAMES, proxies_in, without_login
-from outroute.cluster.calls.call import auto_word_for
+from outroute.cluster.calls.call import Side, auto_word_for
 from outroute.cluster.effective.unread import unread_files
 from outroute.cluster.facts import Facts, Rank
 from outroute.formats.loose_settings import intended_variables
@@ -64,12 +64,20 @@ def draft_policy(analysis: Analysis) -> str:
     has_login = any(scope.has_login and scope.proxies == main for scope in scopes)
     if has_login:
         lines += _login_lines("proxy-login", "  ")
-    lines += _bypass_lines([text for _, env in users for name in LIST_NAMES if (text := env.get(name))], analysis.facts)
+    lists = [text for _, env in users for name in LIST_NAMES if (text := env.get(name))]
+    lines += _bypass_lines([*lists, *_hosts_beyond_auto(analysis)], analysis.facts)
     lines += _fact_lines(analysis.facts)
     lines.append("  scopes:")
     lines += [line for scope in scopes for line in _scope_lines(scope, main, has_login)]
     lines += [f"    # Left out: {printable(name)}, {why}." for name, why in left_out.items()]
     return "\n".join(lines) + "\n"
+
+
+def _hosts_beyond_auto(analysis: Analysis) -> Iterator[str]:
+    """In-cluster hosts that a node's files name, and that no fact accounts for."""
+    for call in (flow.call for flow in analysis.flows):
+        if call.side is Side.CLUSTER and call.source == "configured" and call.needs != "clusterDNS":
+            yield from (to.host for to in call.destinations if not auto_word_for(to, analysis.facts))
 
 
 def _meant(caller: Caller) -> dict[str, str]:

@@ -98,7 +98,9 @@ def _opts_out(process: Process) -> bool:
 
 def blocked_sources(grants: Mapping[str, Grant]) -> set[str]:
     """Those whose variables will reach no service outside a scope."""
-    return {"systemd", "shell"} if "systemd" in grants else {"shell"}.intersection(grants)
+    blocked = {"systemd", "shell"} if "systemd" in grants else {"shell"}.intersection(grants)
+    # A machine's boot commands end by unsetting what they have exported.
+    return blocked | {"kubeadm"} if any(grant.form is not Form.POD for grant in grants.values()) else blocked
 
 
 def planned_settings(grant: Grant, prefix: str = "") -> dict[str, Setting]:

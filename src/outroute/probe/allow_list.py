@@ -101,7 +101,7 @@ def as_squid_acl(admissions: list[Admission]) -> str:
             for each in admissions if kind == "names" else ():
                 if each.is_suggested and port in each.ports:
                     lines += [f"# {next(iter(each.reasons))}:", f"#acl {acl} {test} {each.host}"]
-            lines += [f"http_access allow {acl} outroute_port_{port}"] * bool(widest)
+            lines += [f"http_access allow {acl} outroute_port_{port}"] if widest else []
         if port not in (80, 443):
             lines.append(f"# If your configuration limits CONNECT to SSL_ports, add {port} there.")
     return "\n".join(lines) + "\n"

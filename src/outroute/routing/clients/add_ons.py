@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from outroute.routing.clients.bypass_list import BypassList, list_parser, number
-from outroute.routing.clients.client import Client, Env, first_set, starless_variables
+from outroute.routing.clients.client import Client, Env, first_present, first_set, starless_variables
 from outroute.routing.clients.proxy_url import dial, split_url
-from outroute.routing.decision import Decision, bypassed, unset
+from outroute.routing.decision import Decision, bypassed, direct, unset
 from outroute.routing.destination import Address, Destination, parse_address
 
 
@@ -74,10 +74,22 @@ def _reqwest_list(bypass: BypassList, text: str) -> None:
 
 
 def decide_reqwest(destination: Destination, env: Env, resolved: Address | None) -> Decision:
-    """hyper-util's src/client/proxy/matcher.rs."""
+    """hyper-util's src/client/proxy/matcher.rs. An address matches no name, and no `*`."""
+    if "REQUEST_METHOD" in env:
+        return direct("reqwest uses no proxy while REQUEST_METHOD is set, as in a CGI program")
     name = f"{destination.scheme}_proxy"
-    proxies = (name.upper(), name, "ALL_PROXY", "all_proxy")
-    return _decide(destination, env, proxies, ("NO_PROXY", "no_proxy"), _reqwest_list)
+    variable, value = first_present(env, name.upper(), name)
+    if not value and (fallback := first_present(env, "ALL_PROXY", "all_proxy"))[1]:
+        variable, value = fallback
+    if not value:
+        return unset(variable, env)
+    list_variable, text = first_present(env, "NO_PROXY", "no_proxy")
+    bypass, address = _reqwest_list(text), destination.address
+    entry = bypass.find_address(address) if address else bypass.find_text(destination.host)
+    if entry and not (address and entry == "*"):
+        return bypassed(list_variable, entry)
+    url = split_url(value)
+    return dial(variable, value, url.host, url.port)
 
 
 @list_parser
@@ -101,5 +113,5 @@ def decide_vector(destination: Destination, env: Env, resolved: Address | None) 
 
 FLUENT_BIT = Client("fluent-bit", decide_fluent_bit, speaks_tls_to_proxy=False)
 DOTNET = Client("dotnet", decide_dotnet, starless_variables)
-REQWEST = Client("reqwest", decide_reqwest)
+REQWEST = Client("reqwest", decide_reqwest, starless_variables)
 VECTOR = Client("vector", decide_vector)

@@ -2,6 +2,7 @@
 
 from ipaddress import ip_network
 
+from outroute.routing.clients.bypass_list import number
 from outroute.routing.clients.client import Client, Env, first_present, first_set, starless_variables
 from outroute.routing.clients.go import GO
 from outroute.routing.clients.proxy_url import dial, split_url
@@ -35,14 +36,18 @@ def decide_core(destination: Destination, env: Env, resolved: Address | None) ->
         return direct(f"{variable} does not start with http://, and gRPC then ignores it", variable)
     list_variable, text = first_present(env, "no_grpc_proxy", "no_proxy")
     for word in filter(None, map(str.strip, text.split(","))):
-        if destination.host.endswith(word.lower()) or _holds(word, destination.address):
+        if f".{destination.host}".endswith("." + word.lower().removeprefix(".")) or _holds(word, destination.address):
             return bypassed(list_variable, word)
     return dial(variable, value, url.host, url.port)
 
 
 def _holds(word: str, address: Address | None) -> bool:
     try:
-        return address is not None and "/" in word and address in ip_network(word, strict=False)
+        return (
+            address is not None
+            and number(word.partition("/")[2]) is not None
+            and address in ip_network(word, strict=False)
+        )
     except ValueError:
         return False
 
