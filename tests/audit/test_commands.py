@@ -96,8 +96,11 @@ def assert_a_sound_draft(work, cluster):
     return yaml.safe_load(draft)["spec"]
 
 
-# `plan` refuses a mistyped client, which no policy can mend.
-@pytest.mark.parametrize("fault", [f for f in FAULTS if "unknown-client" not in f.found], ids=lambda fault: fault.name)
+# No policy can mend a mistyped client, or a stray word among the user's own JVM options.
+MENDABLE = [f for f in FAULTS if "unknown-client" not in f.found and f.name != "a space stops the JVM"]
+
+
+@pytest.mark.parametrize("fault", MENDABLE, ids=lambda fault: fault.name)
 def test_the_draft_for_a_broken_cluster_can_be_planned(work, fault):
     assert_a_sound_draft(work, fault.build(fault.broken))
 

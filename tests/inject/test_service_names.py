@@ -36,9 +36,9 @@ def mounting(text, image="shop:1"):
     return pod, kubernetes("ConfigMap", "config", "shop", data={"app.conf": text})
 
 
-@pytest.mark.parametrize("host", ["orders", "orders.shop", "db-0.db", "billing.finance", "later.finance"])
+@pytest.mark.parametrize("host", ["orders", "orders.shop", "db-0.db", "billing.accounts", "later.accounts"])
 def test_the_services_among_the_sources_go_direct(work, host):
-    services = service("orders"), service("db", clusterIP="None"), service("billing", "finance")
+    services = service("orders"), service("db", clusterIP="None"), service("billing", "accounts")
     assert ways(f"http://{host}:8080", env_after(work, deployment({}, "shop:1"))) == {"proxy"}
     assert ways(f"http://{host}:8080", env_after(work, deployment({}, "shop:1"), *services)) == {"direct"}
 

@@ -109,7 +109,6 @@ def test_java_options_are_merged_and_unmerged(work):
     output = injected(work, pod_policy(work, {"client": "java"}), text).stdout
     (options,) = first_env(output).values()
     assert options.startswith(own) and "-Dhttps.proxyHost=proxy.corp.example" in options and API in options
-    assert first_env(injected(work, pod_policy(work, GO), output).stdout) == {"JAVA_TOOL_OPTIONS": own} | ENV
     assert undone(work, output) == text
 
 
@@ -128,12 +127,11 @@ def test_javas_own_proxy_is_kept_unless_replaced(work):
     assert options.startswith("-Xmx1g") and "=old" not in options
 
 
-def test_javas_own_proxy_gives_way_only_to_javas_properties(work):
+def test_a_container_with_jvm_options_gets_javas_properties_whatever_the_scopes_client(work):
     text = text_of(workload(containers=[container(env={"JAVA_OPTS": "-Xmx1g -Dhttps.proxyHost=old"})]))
-    result = injected(work, pod_policy(work, GO), text, "--replace")
-    assert result.stdout == text and "outroute.dev/client: java" in result.stderr
-    env = first_env(injected(work, pod_policy(work, {"client": "java"}), text, "--replace").stdout)
-    assert env["JAVA_OPTS"] == "-Xmx1g" and "-Dhttps.proxyHost=proxy.corp.example" in env["JAVA_TOOL_OPTIONS"]
+    for scope in (GO, {"client": "java"}):
+        env = first_env(injected(work, pod_policy(work, scope), text, "--replace").stdout)
+        assert env["JAVA_OPTS"] == "-Xmx1g" and "-Dhttps.proxyHost=proxy.corp.example" in env["JAVA_TOOL_OPTIONS"]
 
 
 def test_java_options_from_a_reference_are_left_and_reported(work):

@@ -14,7 +14,7 @@ def test_apply_mends_it_and_rollback_restores_each_byte(work, original):
     root = shutil.copytree(original, work.folder / "root", symlinks=True)
     before = picture(root)
     manifests = ["-f", folder] if (folder := original.parent / "manifests").exists() else []
-    spec = {"httpProxy": "http://proxy.corp.example:3128", "noProxy": ["auto:cluster"]}
+    spec = {"httpProxy": "http://proxy.corp.example:3128", "noProxy": ["auto:cluster", "192.168.40.15"]}
     components = ["containerd", "crio", "docker", "kubelet"]
     broken = json.loads((original.parent / "case.json").read_text())["component"] if manifests else "kube-apiserver"
     spec["cluster"] = {} if manifests else FACTS

@@ -9,6 +9,7 @@ from outroute.cli.options import files_option, output_option
 from outroute.errors import InputError, suggest
 from outroute.formats.untyped import without
 from outroute.formats.yaml_documents import dump_documents
+from outroute.policy.values import shown
 from outroute.redaction import printable
 from outroute.sources.inventory import Sources, read_inventory
 
@@ -29,7 +30,7 @@ def command(name: str | None, files: tuple[str, ...], output: str) -> None:
     """
     known = {program.name: program for program in read_inventory(Sources(files)).catalog}
     if name is not None and name not in known:
-        raise InputError(f"unknown program `{name}`: {suggest(name, known)}")
+        raise InputError(f"{shown(name)} is not a known program: {suggest(name, known)}")
     programs = [known[name]] if name else sorted(known.values(), key=lambda program: program.name)
     specs = [json.loads(msgspec.json.encode(program)) for program in programs]
     if output == "json":

@@ -17,10 +17,11 @@ from outroute.cluster.calls.call import Side, auto_word_for
 from outroute.cluster.effective.unread import unread_files
 from outroute.cluster.facts import Facts, Rank
 from outroute.formats.loose_settings import intended_variables
+from outroute.location import Location
 from outroute.programs.model import Form
 from outroute.redaction import printable
 from outroute.routing.destination import Destination
-from outroute.routing.entries import Entry, Kind
+from outroute.routing.entries import Entry, EntrySet, Kind
 
 _PLACEHOLDER = "http://proxy.example.invalid:3128"
 
@@ -75,9 +76,13 @@ def draft_policy(analysis: Analysis) -> str:
 
 def _hosts_beyond_auto(analysis: Analysis) -> Iterator[str]:
     """In-cluster hosts that a node's files name, and that no fact accounts for."""
+    metadata = EntrySet(resolve_entries([("auto:metadata", Location("draft"))], analysis.facts).entries)
     for call in (flow.call for flow in analysis.flows):
         if call.side is Side.CLUSTER and call.source == "configured" and call.needs != "clusterDNS":
-            yield from (to.host for to in call.destinations if not auto_word_for(to, analysis.facts))
+            for to in call.destinations:
+                word = auto_word_for(to, analysis.facts)
+                if not word or (word == "metadata" and not metadata.match(to)):
+                    yield to.host
 
 
 def _meant(caller: Caller) -> dict[str, str]:
@@ -213,7 +218,8 @@ def _bypass_lines(lists: Sequence[str], facts: Facts) -> Iterator[str]:
 
 
 def _is_derived(entry: Entry, derived: Sequence[Entry], facts: Facts) -> bool:
-    if entry.kind is Kind.ADDRESS and auto_word_for(Destination("https", entry.host_text), facts):
+    word = auto_word_for(Destination("https", entry.host_text), facts) if entry.kind is Kind.ADDRESS else None
+    if word and word != "metadata":
         return True
     return any(known.covers(entry) for known in derived)
 

@@ -113,10 +113,12 @@ def _spell(
     optional = {
         item.entry for item in bypass.resolved if item.word in ("loopback", "metadata") and ":" in item.entry.host_text
     }
+    # A Python program may also use httpx, which fails on `[::1]`.
+    entries = [entry for entry in bypass.entries if not (entry in optional and client.id == "python-urllib")]
     for room in rooms:
         # What a relayed component fails to bypass, the relay sends direct.
         spelling = spell(
-            bypass.entries,
+            entries,
             client,
             known,
             room=room,

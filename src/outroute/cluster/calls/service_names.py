@@ -10,6 +10,7 @@ from outroute.cluster.calls.call import Call, Side, call_anywhere
 from outroute.cluster.effective.containers import Store, stored_setting
 from outroute.cluster.facts import Facts
 from outroute.cluster.process import Process
+from outroute.formats.java_options import without_proxy_options
 from outroute.formats.untyped import list_at, text_at
 from outroute.location import Location
 from outroute.routing.clients.java import OPTION_VARIABLES
@@ -60,7 +61,7 @@ def call_from_pod(
     labels = destination.host.split(".")
     is_service = len(labels) == 1 or (labels[-1], labels[-2]) in facts.services or "svc" in labels[2:4]
     peers = facts.services.get((namespace, labels[-1])) if len(labels) == 2 else None
-    is_peer = peers is not None and not (peers.addresses or peers.external_name)
+    is_peer = peers is not None and peers.is_headless and not is_top_level_domain(labels[-1])
     if is_service or is_peer or labels[1:] in (["default"], ["kube-system"], [namespace]):
         return replace(call, side=Side.CLUSTER, needs="clusterDNS")
     # Such as `stock.warehouse`, which no public DNS answers. It may still be a host of the company's.
@@ -105,6 +106,7 @@ def configured_hosts(process: Process, store: Store, facts: Facts) -> list[Call]
     namespace = process.workload.manifest.namespace if process.workload else ""
     texts = [" ".join(process.arguments), *process.arguments]
     texts += [f"{name}={s.value}" for name, s in process.settings.items() if s.value and not is_routing_variable(name)]
+    texts = [without_proxy_options(text.replace("=-D", "= -D", 1)) if "-D" in text else text for text in texts]
     texts += [text for _, text, _ in mounted_files(process, store)]
     hosts = dict.fromkeys(destination for text in texts for destination, _ in _hosts_in(text))
     return [call for host in hosts if (call := call_from_pod(host, "", facts, None, namespace)).side is Side.CLUSTER]
