@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
-from outroute.formats.subject_hash import subject_hash
+from outroute.formats.certificates import subject_hash
 from tests.inject.streams import (
     API_NAMES,
     CCM_IMAGE,

@@ -9,7 +9,7 @@ from outroute.analysis.findings import Finding, Severity, worst_first
 from outroute.analysis.fixes import with_note
 from outroute.analysis.flows import Expectations, Flow
 from outroute.analysis.model import Analysis
-from outroute.analysis.rules import RULES
+from outroute.analysis.rules import CAUSES, CHECKS
 from outroute.analysis.rules.routes import NAME_THE_CLIENT
 from outroute.analysis.rules.rule import VERBS, Cause, other_calls_sentence, the_call, worst_checks_first
 from outroute.cluster.inventory import Inventory
@@ -29,7 +29,7 @@ def analyze(
     """A policy says which way calls ought to go, and changes no setting. `only` narrows it to some processes."""
     analysis = Analysis(inventory, policy, only)
     findings = list(_cause_findings(analysis))
-    findings += [finding for rule in RULES.values() if rule.check for finding in rule.check(analysis)]
+    findings += [finding for check in CHECKS for finding in check(analysis)]
     analysis.findings = worst_first(merged(findings))
     analysis.flows = _flows(analysis)
     return analysis
@@ -74,7 +74,7 @@ def _cause_findings(analysis: Analysis) -> Iterator[Finding]:
 
     The faulty calls that no cause accounts for are left in `analysis.unexplained`.
     """
-    finders = [(rule.name, rule.causes) for rule in RULES.values() if rule.causes]
+    finders = CAUSES.items()
     harmless = set()
     for caller in analysis.callers:
         left = caller.faults

@@ -7,7 +7,7 @@ from outroute.cluster.calls.call import METADATA_ADDRESS, METADATA_HOSTS
 from outroute.cluster.calls.known import kubelet_host
 from outroute.cluster.facts import Fact, Facts
 from outroute.location import Location
-from outroute.policy.vocabulary import AUTO_PREFIX, CLUSTER_WORDS
+from outroute.policy.values import AUTO_PREFIX, CLUSTER_WORDS
 from outroute.routing.destination import Destination, Network
 from outroute.routing.entries import Entry, EntrySet, Kind, parse_entry
 

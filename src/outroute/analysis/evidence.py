@@ -14,7 +14,7 @@ from outroute.cluster.effective.unread import shell_profiles, unread_files
 from outroute.cluster.facts import Facts
 from outroute.cluster.process import Process
 from outroute.cluster.tree import Tree
-from outroute.formats.loose_settings import intended_variables
+from outroute.formats.assignments import intended_variables
 from outroute.formats.managed_block import has_block
 from outroute.location import Location
 from outroute.programs.catalog import BUILT_IN

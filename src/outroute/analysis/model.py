@@ -17,7 +17,7 @@ from outroute.cluster.hooks import hook_of
 from outroute.cluster.inventory import Inventory
 from outroute.cluster.process import Process, Settings, unseen_process
 from outroute.cluster.workloads import SIDECAR
-from outroute.formats.loose_settings import intended_variables
+from outroute.formats.assignments import intended_variables
 from outroute.programs.model import Form
 
 if TYPE_CHECKING:

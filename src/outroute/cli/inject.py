@@ -18,7 +18,7 @@ from outroute.location import Location
 from outroute.plan.build import build_plan
 from outroute.plan.planner import Planner
 from outroute.programs.catalog import Catalog
-from outroute.report.private_file import check_destination, write_file
+from outroute.report.files import check_destination, write_file
 from outroute.sources.files import STANDARD_INPUT, display_name, read_text
 from outroute.sources.inventory import Sources, read_inventory
 from outroute.sources.policy_file import PolicyFile, read_policy

@@ -12,7 +12,7 @@ import click
 
 from outroute.cli.options import Command, output_option, say
 from outroute.errors import InputError
-from outroute.node.diff import diff_lines
+from outroute.node.change import diff_lines
 from outroute.node.disk import Disk
 from outroute.node.live import Options
 from outroute.node.operations import Apply, Outcome, Rollback

@@ -15,16 +15,15 @@ from outroute.cli.planning import load_plan, materials_for, stop_if_refused, str
 from outroute.cli.probe_output import Progress, print_probe, probe_json
 from outroute.cluster.facts import Facts
 from outroute.errors import InputError
-from outroute.formats.pem import parse_certificates
+from outroute.formats.certificates import parse_certificates
 from outroute.formats.prose import some_of
 from outroute.location import Location
 from outroute.plan.model import Plan
 from outroute.probe.allow_list import allow_list, as_squid_acl, as_text, unnamed_needs
 from outroute.probe.attempts import Vantage, Way, proxy_of, select
 from outroute.probe.dial import Settings
-from outroute.probe.findings import result_findings
 from outroute.probe.logins import audited_way, planned_way
-from outroute.probe.run import PARALLEL, TIMEOUT, run_attempts, trusting
+from outroute.probe.run import PARALLEL, TIMEOUT, result_findings, run_attempts, trusting
 from outroute.probe.vantage import has_cluster_address
 from outroute.sources.files import read_text
 from outroute.sources.inventory import Sources, read_inventory

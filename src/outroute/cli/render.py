@@ -10,7 +10,7 @@ from outroute.cli.planning import load_plan, materials_for, stop_if_refused, str
 from outroute.location import Location
 from outroute.plan.model import pending_note
 from outroute.redaction import printable
-from outroute.report.folder import write_folder
+from outroute.report.files import write_folder
 from outroute.sources.files import display_name, read_text
 from outroute.sources.inventory import Sources
 from outroute.targets import TARGETS

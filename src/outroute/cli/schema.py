@@ -6,8 +6,7 @@ import click
 import msgspec
 
 from outroute.formats.yaml_documents import dump_documents
-from outroute.policy.crd import custom_resource_definition
-from outroute.policy.schema import json_schema
+from outroute.policy.schema import custom_resource_definition, json_schema
 from outroute.programs.model import ProgramDocument
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.workloads import Workload, workload_of
 from outroute.errors import InputError
-from outroute.formats.limits import MAX_OBJECTS, TOO_DEEP, check_depth
+from outroute.formats.document import MAX_OBJECTS, TOO_DEEP, check_depth
 from outroute.formats.untyped import dig, list_at, mapping_at, text_at, without
 from outroute.location import Location
 

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from outroute.errors import InputError
-from outroute.formats.document import Document, Window, holds_objects
-from outroute.formats.limits import TOO_DEEP
+from outroute.formats.document import TOO_DEEP, Document, Window, holds_objects
 from outroute.formats.yaml_lines import locate
 from outroute.location import Location
 

@@ -8,9 +8,8 @@ from typing import Any
 import yaml
 
 from outroute.errors import InputError
-from outroute.formats.document import Document
+from outroute.formats.document import Document, check_depth
 from outroute.formats.json_reader import read_json
-from outroute.formats.limits import check_depth
 from outroute.formats.yaml_reader import read_yaml
 from outroute.formats.yaml_scalars import resolve
 

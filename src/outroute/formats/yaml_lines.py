@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from outroute.formats.limits import MAX_DEPTH
+from outroute.formats.document import MAX_DEPTH
 from outroute.location import KeyPath, Location
 
 Parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)

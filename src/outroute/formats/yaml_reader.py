@@ -8,8 +8,15 @@ import yaml
 from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent
 
 from outroute.errors import InputError
-from outroute.formats.document import Document, Window, holds_objects
-from outroute.formats.limits import MAX_ALIASED_VALUES, MAX_DEPTH, TOO_DEEP, check_depth
+from outroute.formats.document import (
+    MAX_ALIASED_VALUES,
+    MAX_DEPTH,
+    TOO_DEEP,
+    Document,
+    Window,
+    check_depth,
+    holds_objects,
+)
 from outroute.formats.yaml_lines import Parser, locate
 from outroute.formats.yaml_scalars import resolve
 from outroute.location import Location

@@ -1,9 +1,12 @@
-"""A file as it was, and as it is to be."""
+"""A file as it was and as it is to be, and their unified diff, which holds no password."""
 
-from collections.abc import Iterable
+import difflib
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from outroute.cluster.tree import MemoryTree, Tree
+from outroute.redaction import MASK, printable
 
 
 @dataclass(frozen=True)
@@ -52,3 +55,43 @@ def _text(snapshot: Snapshot | None) -> str | None:
 
 class Failure(Exception):
     """A step did not work. The message gives the cause and the cure."""
+
+
+# Wider than `mask_text`: a password that was typed into a file may hold spaces, quotes and anything else.
+_LOGIN = re.compile(r"""(://[^\s:/@]*:|[=\s"'][^\s:/@="']+:(?!//|\s)|://(?=[^\s:/@]+@)).*@""")
+# The two ends of a login that YAML has folded over several lines. The second may also be a token.
+_LOGIN_START = re.compile(r"(://[^\s:/@\[]*:)(?!\d+(?:[/,;\"']|$))[^@]*$")
+_LOGIN_END = re.compile(r"""^(\s*(?:[^=@]*=|(?:- )?value:\s+)?["']?).*@(?!sha256:)""")
+# Other programs' secrets too, since they may share a line with a proxy setting.
+_SECRET = re.compile(
+    r"""((?:passw(?:or)?d|secret|token)[\w-]*(?:\s*=|"\s*:|:(?=\s))\s*|\spassword\s+)(?:"(?:\\.|[^"\\])*"(?=\s*[,}])|.*)""",
+    re.IGNORECASE,
+)
+
+
+def diff_lines(change: Change) -> Iterator[str]:
+    """Without context, since the lines around may hold other people's secrets."""
+    before, after = change.before, change.after
+    yield printable(f"--- {change.path if before else '/dev/null'}")
+    yield printable(f"+++ {change.path if after else '/dev/null'}")
+    if after and not after.is_link and (before is None or before.mode != after.mode):
+        yield f"mode {before.mode:04o} -> {after.mode:04o}" if before else f"mode {after.mode:04o}"
+    for line in list(difflib.unified_diff(_lines(before), _lines(after), n=0, lineterm=""))[2:]:
+        if line.startswith("@@"):
+            yield line
+        else:
+            yield line[0] + (MASK if change.path.endswith(".login") else _masked(line[1:]))
+
+
+def _lines(snapshot: Snapshot | None) -> list[str]:
+    if snapshot and snapshot.is_link:
+        return [f"link to {snapshot.content}"]
+    return re.findall(r"[^\n]*\n|[^\n]+", snapshot.content) if snapshot else []
+
+
+def _masked(line: str) -> str:
+    line = line.rstrip("\r\n").expandtabs(4)
+    line, logins = _LOGIN.subn(rf"\1{MASK}@", line)
+    if not logins:
+        line = _LOGIN_END.sub(rf"\1{MASK}@", _LOGIN_START.sub(rf"\1{MASK}", line))
+    return printable(_SECRET.sub(rf"\1{MASK}", line))

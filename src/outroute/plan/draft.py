@@ -16,7 +16,7 @@ from outroute.analysis.variables import LIST_NAMES, proxies_in, without_login
 from outroute.cluster.calls.call import Side, auto_word_for
 from outroute.cluster.effective.unread import unread_files
 from outroute.cluster.facts import Facts, Rank
-from outroute.formats.loose_settings import intended_variables
+from outroute.formats.assignments import intended_variables
 from outroute.location import Location
 from outroute.programs.model import Form
 from outroute.redaction import printable

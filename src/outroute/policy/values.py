@@ -8,12 +8,16 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from outroute.errors import suggest
-from outroute.policy.vocabulary import AUTO_PREFIX, AUTO_WORDS
 from outroute.programs.catalog import BUILT_IN
 from outroute.routing.clients import CLIENTS
 from outroute.routing.destination import Destination, is_host_name
 from outroute.routing.entries import parse_entry
 from outroute.routing.proxies import Proxy
+
+AUTO_PREFIX = "auto:"
+CLUSTER_WORDS = ("loopback", "kubernetesAPI", "controlPlane", "services", "pods", "nodes", "clusterDNS", "metadata")
+AUTO_WORDS = ("cluster", *CLUSTER_WORDS, "cloudAPI")
+
 
 _LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 from outroute import __version__
 from outroute.background import in_background
+from outroute.formats.certificates import issuer_of
 from outroute.probe.attempts import Attempt, is_metadata
-from outroute.probe.issuer import issuer_of
 from outroute.probe.verdicts import ADMIT, ASK_PROXY, CHECK_PROXY, TRUST, USE_PROXY, Result, Verdict
 from outroute.routing.destination import Destination
 

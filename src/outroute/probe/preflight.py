@@ -11,9 +11,8 @@ from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.probe.attempts import Vantage, proxy_of, select
 from outroute.probe.dial import Settings
-from outroute.probe.findings import result_findings
 from outroute.probe.logins import audited_way, planned_way
-from outroute.probe.run import TIMEOUT, run_attempts, trusting
+from outroute.probe.run import TIMEOUT, result_findings, run_attempts, trusting
 from outroute.probe.verdicts import Result, Verdict
 from outroute.routing.decision import proxied
 from outroute.routing.destination import Destination

@@ -8,8 +8,7 @@ from enum import Enum, auto
 from outroute.relay.channel import Channel
 from outroute.relay.failures import Failure, bad_request, bad_response
 from outroute.relay.forwarding import framed, onward_request, onward_response
-from outroute.relay.messages import End, Head, Reader, response_reader
-from outroute.relay.responses import read_head, refusal_in
+from outroute.relay.messages import End, Head, Reader, read_head, refusal_in, response_reader
 from outroute.relay.rules import Route
 from outroute.relay.state import Relay
 

@@ -9,8 +9,7 @@ from outroute.relay.channel import Channel
 from outroute.relay.exchange import After, Exchange
 from outroute.relay.failures import Failure, bad_request, loop_detected, own_response
 from outroute.relay.forwarding import ESTABLISHED, connect_request
-from outroute.relay.messages import Head, Reader, response_reader
-from outroute.relay.responses import NoAnswer, read_head, refusal_in
+from outroute.relay.messages import Head, NoAnswer, Reader, read_head, refusal_in, response_reader
 from outroute.relay.rules import Route
 from outroute.relay.state import Relay
 from outroute.routing.destination import bracketed

@@ -8,7 +8,7 @@ from rich.console import Console
 
 from outroute.analysis.flows import Flow
 from outroute.formats.prose import counted
-from outroute.report.summary import summary
+from outroute.report.audit import summary
 from outroute.report.terminal import flow_table, plain, print_findings, print_sentences, tally
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from outroute.errors import InputError
-from outroute.formats.limits import MAX_FILE_BYTES
+from outroute.formats.document import MAX_FILE_BYTES
 from outroute.formats.text import decode_chunks
 from outroute.location import Location
 

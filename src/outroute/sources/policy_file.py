@@ -6,7 +6,7 @@ from pathlib import Path
 
 from outroute.cluster.manifest import Manifest
 from outroute.errors import InputError
-from outroute.formats.pem import parse_certificates
+from outroute.formats.certificates import parse_certificates
 from outroute.formats.untyped import text_at
 from outroute.formats.yaml_documents import load_documents
 from outroute.location import Location

@@ -13,10 +13,8 @@ from outroute.plan.model import Plan
 from outroute.routing.clients.go import GO
 from outroute.routing.spelling import spell
 from outroute.targets import machine
-from outroute.targets.editing import Object
-from outroute.targets.fields import check_shape, put
+from outroute.targets.editing import Object, check_shape, load_mapping, put, rewritten
 from outroute.targets.limits import is_barred, limit
-from outroute.targets.merging import load_mapping, rewritten
 from outroute.targets.node.relay import relay_notes
 from outroute.targets.output import HEADER, PRIVATE, File, Materials, Output
 

@@ -12,7 +12,7 @@ from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.programs.model import Form
 from outroute.routing.variables import COMMON_VARIABLES, is_proxy_variable
-from outroute.targets.fields import put
+from outroute.targets.editing import put
 from outroute.targets.output import HEADER, PRIVATE, File, Materials, Output
 
 CONFIG, UPGRADE_CONFIG, PATCHES = "kubeadm-config.yaml", "upgrade-config.yaml", "patches"

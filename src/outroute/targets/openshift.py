@@ -3,7 +3,7 @@
 from outroute.cluster.discovery.kubeadm import CONTROL_PLANE
 from outroute.formats.yaml_documents import dump_documents
 from outroute.plan.model import Plan
-from outroute.policy.vocabulary import CLUSTER_WORDS
+from outroute.policy.values import CLUSTER_WORDS
 from outroute.programs.catalog import BUILT_IN, CLOUD_GROUP
 from outroute.routing.entries import Kind
 from outroute.targets import machine

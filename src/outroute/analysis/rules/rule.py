@@ -1,12 +1,11 @@
 """What a rule consists of."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from outroute.analysis.callers import Caller, RouteCheck
-from outroute.analysis.findings import Finding, Severity
+from outroute.analysis.callers import RouteCheck
+from outroute.analysis.findings import Severity
 from outroute.analysis.fixes import Fix
-from outroute.analysis.model import Analysis
 from outroute.formats.prose import listed
 from outroute.location import Location
 
@@ -33,9 +32,6 @@ class Rule:
     name: str
     summary: str
     advice: str
-    # Either looks at one process's settings, or at the whole cluster once those have been looked at.
-    causes: Callable[[Caller, Analysis], Iterable[Cause]] | None = None
-    check: Callable[[Analysis], Iterable[Finding]] | None = None
     aliases: tuple[str, ...] = ()  # Earlier names, which --ignore still takes.
 
 

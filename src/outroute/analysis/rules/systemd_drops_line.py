@@ -11,7 +11,7 @@ from outroute.analysis.model import Analysis
 from outroute.analysis.rules.rule import Cause
 from outroute.cluster.effective.units import is_own_path
 from outroute.cluster.process import Process, RejectedLine, Setting
-from outroute.formats.loose_settings import intended_variables
+from outroute.formats.assignments import intended_variables
 from outroute.formats.prose import some_of
 
 _DOUBLE = " Where *** stands, write each % of the login as %%."

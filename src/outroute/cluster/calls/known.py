@@ -16,8 +16,7 @@ from outroute.cluster.calls.call import (
     unknown_call,
 )
 from outroute.cluster.calls.service_names import call_from_pod
-from outroute.cluster.discovery.flags import in_tree_provider
-from outroute.cluster.discovery.kubeconfigs import kubeconfig_servers
+from outroute.cluster.discovery.flags import in_tree_provider, kubeconfig_servers
 from outroute.cluster.facts import Fact, Facts, Node
 from outroute.cluster.manifest import Manifest, embedded_documents
 from outroute.cluster.process import Process

@@ -1,14 +1,17 @@
-"""Facts from the command lines of Kubernetes' own programs."""
+"""Facts from the command lines and kubeconfigs of Kubernetes' own programs."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from outroute.cluster.facts import Fact, Facts, Rank, add_destinations, add_domain, add_ranges, parse_version
+from outroute.cluster.manifest import embedded_documents
+from outroute.cluster.tree import Tree
 from outroute.cluster.workloads import Workload
 from outroute.formats.command_line import comma_list, parse_flags
 from outroute.formats.untyped import dig, list_at, port_at, text_at
 from outroute.location import Location
 from outroute.programs.images import registry_of, tag_of
+from outroute.routing.destination import Destination
 
 _WITH_FACTS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy", "kubelet", "etcd")
 
@@ -56,3 +59,34 @@ def extra_args(value: Any) -> dict[str, str]:
     if isinstance(value, dict):
         return {name: str(text) for name, text in value.items()}
     return {text_at(item, "name"): str(dig(item, "value")) for item in list_at(value)}
+
+
+def kubeconfig_servers(text: str | None, file: str) -> list[tuple[Destination, Location]]:
+    """The current context's server. One with a `proxy-url` ignores the variables, and is left out."""
+    servers = []
+    for config, location in embedded_documents(text, file):
+        current = {
+            text_at(context, "context", "cluster")
+            for context in list_at(config, "contexts")
+            if text_at(context, "name") == text_at(config, "current-context")
+        }
+        for index, cluster in enumerate(list_at(config, "clusters")):
+            is_used = not current or text_at(cluster, "name") in current
+            server = Destination.parse_or_none(_without_stray_brackets(text_at(cluster, "cluster", "server")))
+            if server and is_used and not text_at(cluster, "cluster", "proxy-url"):
+                servers.append((server, location.at("clusters", index, "cluster", "server")))
+    return servers
+
+
+def _without_stray_brackets(url: str) -> str:
+    """CNI installers put brackets round an IPv4 address too, which Go accepts and Python does not."""
+    return url.replace("[", "").replace("]", "") if url.count(":") <= 2 else url
+
+
+def add_api_servers(
+    facts: Facts, component: str, servers: list[tuple[Destination, Location]], tree: Tree | None = None
+) -> None:
+    for server, origin in servers:
+        facts.api_servers.setdefault(component, Fact()).add(server, origin)
+        if tree:
+            facts.api_servers_on_node.setdefault((tree.locate("/").file, component), Fact()).add(server, origin)

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from outroute.cluster.discovery.flags import extra_args, learn_from_flags
-from outroute.cluster.discovery.kubeconfigs import add_api_servers, kubeconfig_servers
+from outroute.cluster.discovery.flags import add_api_servers, extra_args, kubeconfig_servers, learn_from_flags
 from outroute.cluster.facts import Facts, Node, Rank, add_destinations, add_domain, add_ranges, parse_version
 from outroute.cluster.manifest import Manifest, embedded_documents
 from outroute.formats.command_line import comma_list

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from outroute.cluster.discovery.flags import learn_from_flags
-from outroute.cluster.discovery.kubeconfigs import add_api_servers, kubeconfig_servers
+from outroute.cluster.discovery.flags import add_api_servers, kubeconfig_servers, learn_from_flags
 from outroute.cluster.effective.node import KUBELET_CONFIG
 from outroute.cluster.facts import Facts, Rank, add_domain
 from outroute.cluster.hooks import hook_of

@@ -7,7 +7,7 @@ from outroute.cluster.effective.units import drop_in_directories, read_unit
 from outroute.cluster.hooks import hook_of
 from outroute.cluster.process import Process, UnreadFile
 from outroute.cluster.tree import Tree, files_in
-from outroute.formats.loose_settings import intended_variables
+from outroute.formats.assignments import intended_variables
 from outroute.programs.catalog import BUILT_IN
 
 _SYSTEM = "/etc/systemd/system"

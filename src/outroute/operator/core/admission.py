@@ -2,13 +2,14 @@
 
 import base64
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from outroute.cluster.inventory import Inventory
 from outroute.cluster.workloads import workload_of
 from outroute.errors import InputError
 from outroute.formats.untyped import dig, mapping_at, text_at
-from outroute.operator.core.json_patch import json_patch
 from outroute.operator.core.pods import judge_pod
 from outroute.operator.core.policies import Policies, blocking_findings, sentence
 from outroute.operator.core.resources import Object
@@ -84,3 +85,23 @@ def admit_policy(request: Object, policies: Policies, settings: Settings) -> Ans
         return Answer("refused", refusal="\n".join(leaks))
     heading = "this spec has errors, so the last good one, if there is any, stays in force"
     return Answer("allowed", [heading, *map(sentence, errors)] if errors else [])
+
+
+def json_patch(old: Any, new: Any, path: str = "") -> Iterator[dict[str, Any]]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        yield from ({"op": "remove", "path": _below(path, key)} for key in old if key not in new)
+        for key, value in new.items():
+            if key not in old:
+                yield {"op": "add", "path": _below(path, key), "value": value}
+            elif old[key] != value:
+                yield from json_patch(old[key], value, _below(path, key))
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, (before, after) in enumerate(zip(old, new, strict=True)):
+            if before != after:
+                yield from json_patch(before, after, f"{path}/{index}")
+    elif old != new:
+        yield {"op": "replace", "path": path, "value": new}
+
+
+def _below(path: str, key: str) -> str:
+    return f"{path}/{key.replace('~', '~0').replace('/', '~1')}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from outroute.errors import InputError
-from outroute.formats.pem import parse_certificates
+from outroute.formats.certificates import parse_certificates
 from outroute.location import Location
 from outroute.operator.core.observed import Observed
 from outroute.operator.core.resources import CONFIG_MAP, SECRET

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from outroute.formats.untyped import text_at
-from outroute.policy import crd
 from outroute.policy.model import KIND
+from outroute.policy.schema import GROUP, PLURAL, VERSION
 
 Object = dict[str, Any]
 
@@ -29,7 +29,7 @@ class Resource:
 
 _ADMISSION, _INFRASTRUCTURE = "admissionregistration.k8s.io", "infrastructure.cluster.x-k8s.io"
 
-POLICY = Resource(KIND, crd.PLURAL, crd.GROUP, crd.VERSION)
+POLICY = Resource(KIND, PLURAL, GROUP, VERSION)
 NAMESPACE = Resource("Namespace", "namespaces")
 NODE = Resource("Node", "nodes")
 POD = Resource("Pod", "pods")

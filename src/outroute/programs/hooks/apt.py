@@ -10,7 +10,7 @@ from outroute.cluster.hooks import Hook
 from outroute.cluster.inventory import Inventory
 from outroute.cluster.process import Process, Setting, UnreadFile
 from outroute.cluster.tree import Tree
-from outroute.formats.apt_conf import is_read_by_apt, parse_apt_conf
+from outroute.formats.package_config import is_read_by_apt, parse_apt_conf
 from outroute.location import Location
 from outroute.programs.hooks.shell import with_shell_variables
 from outroute.programs.model import Program

@@ -8,8 +8,8 @@ from outroute.cluster.hooks import Hook
 from outroute.cluster.inventory import Inventory
 from outroute.cluster.process import Process, Setting
 from outroute.cluster.tree import Tree
-from outroute.formats.dnf_conf import parse_dnf_conf
 from outroute.formats.managed_block import block_lines
+from outroute.formats.package_config import parse_dnf_conf
 from outroute.location import Location
 from outroute.programs.hooks.shell import with_shell_variables
 from outroute.programs.model import Program

@@ -6,8 +6,8 @@ from typing import Any
 
 from outroute.cluster.calls.call import Call
 from outroute.cluster.calls.known import kubeconfig_calls
+from outroute.cluster.discovery.flags import add_api_servers
 from outroute.cluster.discovery.kubeadm import add_own_node
-from outroute.cluster.discovery.kubeconfigs import add_api_servers
 from outroute.cluster.facts import Fact, Facts, Rank, add_destinations, add_domain, add_ranges
 from outroute.cluster.hooks import Hook
 from outroute.cluster.inventory import Inventory

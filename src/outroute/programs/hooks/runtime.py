@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from outroute.cluster.calls.call import Call, Side, auto_word_for, call_to, configured_call
 from outroute.cluster.calls.known import api_servers_of, in_cluster_calls
-from outroute.cluster.discovery.kubeconfigs import add_api_servers, kubeconfig_servers
+from outroute.cluster.discovery.flags import add_api_servers, kubeconfig_servers
 from outroute.cluster.effective.node import KUBELET_CONFIG
 from outroute.cluster.facts import Facts
 from outroute.cluster.inventory import Inventory

@@ -10,9 +10,8 @@ from outroute.cluster.hooks import Hook
 from outroute.cluster.inventory import Inventory
 from outroute.cluster.process import Process, Setting
 from outroute.cluster.tree import Tree
-from outroute.formats.assignments import Assignment
+from outroute.formats.assignments import Assignment, intended_variables
 from outroute.formats.etc_environment import parse_etc_environment
-from outroute.formats.loose_settings import intended_variables
 from outroute.formats.managed_block import block_lines
 from outroute.programs.model import Program
 from outroute.routing.variables import is_proxy_variable, names_a_proxy

@@ -14,7 +14,7 @@ from outroute import __version__
 from outroute.analysis.rules import RULES
 from outroute.redaction import printable
 from outroute.report.as_json import audit_json
-from outroute.report.summary import summary
+from outroute.report.audit import summary
 
 if TYPE_CHECKING:
     from outroute.analysis.audit import Audit

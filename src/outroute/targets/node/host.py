@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from outroute.formats.apt_conf import write_apt_conf
-from outroute.formats.dnf_conf import parse_dnf_conf, write_dnf_options
 from outroute.formats.etc_environment import parse_etc_environment, write_etc_environment
 from outroute.formats.managed_block import with_block, without_block
+from outroute.formats.package_config import parse_dnf_conf, write_apt_conf, write_dnf_options
 from outroute.plan.grants import Grant
 from outroute.programs.hooks.dnf import DNF_FILES
 from outroute.programs.hooks.shell import ETC_ENVIRONMENT

@@ -17,7 +17,6 @@ from outroute.targets.editing import Edit, Object
 from outroute.targets.output import Materials
 from outroute.targets.pods.named_lists import settled, with_items, with_value
 from outroute.targets.pods.options import PodOptions
-from outroute.targets.pods.own_settings import own_settings_findings
 from outroute.targets.pods.sidecar import (
     DEFAULT_IMAGE,
     LOGIN_VOLUME,
@@ -30,7 +29,13 @@ from outroute.targets.pods.sidecar import (
 )
 from outroute.targets.pods.support import CA_CONFIG_MAP, support_objects
 from outroute.targets.pods.trust import CA_MOUNT, CA_VOLUME, trust_findings, trust_variables
-from outroute.targets.pods.variables import Outcome, grant_variables, with_variables, without_claim
+from outroute.targets.pods.variables import (
+    Outcome,
+    grant_variables,
+    own_settings_findings,
+    with_variables,
+    without_claim,
+)
 
 _OWN_VOLUMES = (CA_CONFIG_MAP, POLICY_VOLUME, LOGIN_VOLUME)
 _GROUPS = ("initContainers", "containers")

@@ -7,7 +7,7 @@ from outroute.analysis.scopes import ResolvedScope
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.workloads import Workload
 from outroute.errors import InputError
-from outroute.formats.subject_hash import hashed_files
+from outroute.formats.certificates import hashed_files
 from outroute.formats.untyped import list_at, text_at
 from outroute.formats.yaml_documents import dump_documents
 from outroute.plan.relay_policy import relay_policy

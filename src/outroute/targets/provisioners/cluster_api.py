@@ -18,8 +18,7 @@ from outroute.plan.model import Plan
 from outroute.programs.model import Form
 from outroute.routing.variables import is_proxy_variable
 from outroute.targets import machine
-from outroute.targets.editing import Edit, Object
-from outroute.targets.fields import check_shape, put
+from outroute.targets.editing import Edit, Object, check_shape, put
 from outroute.targets.limits import is_barred
 from outroute.targets.node import steps_after
 from outroute.targets.node.relay import relay_notes

@@ -18,8 +18,7 @@ from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.programs.model import Form
 from outroute.targets import machine
-from outroute.targets.editing import Edit, Object
-from outroute.targets.fields import check_shape, put
+from outroute.targets.editing import Edit, Object, check_shape, put
 from outroute.targets.limits import is_barred, limit, login_refusals
 from outroute.targets.node.relay import relay_notes
 from outroute.targets.one_setting import one_setting

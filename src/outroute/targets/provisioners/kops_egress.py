@@ -12,8 +12,7 @@ from outroute.formats.untyped import dig, mapping_at, text_at, texts_at
 from outroute.plan.grants import Grant
 from outroute.policy.values import is_placeholder
 from outroute.routing.destination import bracketed
-from outroute.targets.editing import Edit, Object
-from outroute.targets.fields import put
+from outroute.targets.editing import Edit, Object, put
 from outroute.targets.limits import limit
 from outroute.targets.one_setting import OneSetting
 

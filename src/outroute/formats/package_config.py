@@ -1,4 +1,4 @@
-"""apt.conf(5)."""
+"""The configuration of package managers: apt.conf(5), dnf.conf and .repo files."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -39,3 +39,20 @@ def write_apt_conf(options: Mapping[str, str]) -> str:
         if re.search(r'["\x00-\x1f]', value):
             raise ValueError(f"the value of {name} holds a character that apt.conf cannot carry")
     return "".join(f'{name} "{value}";\n' for name, value in options.items())
+
+
+def parse_dnf_conf(text: str) -> Iterator[tuple[str, Assignment]]:
+    """Each option with its section."""
+    section = ""
+    for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):
+        if header := re.match(r"\s*\[([^\]]*)\]", line):
+            section = header.group(1)
+        elif option := re.match(r"([^\s#;=][^=]*)=(.*)", line):
+            value = option.group(2).strip()
+            if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
+                value = value[1:-1]
+            yield section, Assignment(option.group(1).strip(), value, number)
+
+
+def write_dnf_options(options: Mapping[str, str]) -> str:
+    return "".join(f"{name}={value}\n" for name, value in options.items())
