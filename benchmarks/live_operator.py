@@ -86,7 +86,7 @@ def set_up(admin, nodes):
     admin.install_crd(cluster_crd())
     for name in (HOME, "plain", "relayed", "fleet"):
         admin.namespace(name)
-    admin.set_login("first")
+    admin.set_credentials("first")
     ca = admin.node.certificate("ca", "DNS:ca.example").read_text()
     admin.create(f"/api/v1/namespaces/{HOME}/configmaps", {"metadata": {"name": "ca"}, "data": {"ca.crt": ca}})
     with ThreadPoolExecutor(4) as pool:
@@ -140,7 +140,7 @@ def show_reactions(admin):
         return lambda: f"10.30.0.{n}" in bypass_list(admin.status())
 
     def rotate_password(n):
-        admin.set_login(f"rotated-{n}")
+        admin.set_credentials(f"rotated-{n}")
         return lambda: f"rotated-{n}" in admin.entries("secrets", "plain", "outroute-login-plain")["httpsProxy"]
 
     def set_endpoint(n):

@@ -41,7 +41,7 @@ def anchors(page):
         ("kops", {"inside-call-proxied", "outside-call-direct"}),
     ],
 )
-def test_an_example_shows_its_failure_and_inject_cures_it(work, name, rules):
+def test_an_example_shows_its_failure_and_inject_fixes_it(work, name, rules):
     folder = REPOSITORY / "examples" / name
     assert rules <= {finding["rule"] for finding in work.json("audit", "-f", folder / "cluster.yaml")["findings"]}
     edited = work.run("inject", folder / "policy.yaml", input=(folder / "cluster.yaml").read_text()).stdout

@@ -5,7 +5,7 @@ import re
 MASK = "***"
 _SCHEME = re.compile(r"""[\s"']*[A-Za-z][A-Za-z0-9+.-]*://""")
 # Greedy up to the last "@" of the word, since people leave "@", "/" and "#" unescaped.
-_LOGIN_IN_TEXT = re.compile(
+_CREDENTIALS_IN_TEXT = re.compile(
     r"(?<![^\s=\"'(,])((?:[A-Za-z][\w+.-]{0,30}://)?[^\s:/@=\"'(,]{0,256}:)(?!//)\S*@(?!sha256:)"
 )
 _PASSWORD_OPTION = re.compile(r"""(proxy_?password\s*=\s*)("[^"]*"|'[^']*'|\S+)""", re.IGNORECASE)
@@ -19,14 +19,14 @@ def mask_url(value: str) -> str:
         return value
     scheme = match.group() if (match := _SCHEME.match(before)) else ""
     user, colon, _ = before[len(scheme) :].partition(":")
-    # A login without a colon may be a token, or a password after an escaped colon.
+    # Credentials without a colon may be a token, or a password after an escaped colon.
     return f"{scheme}{user}:{MASK}@{host}" if colon else f"{scheme}{MASK}@{host}"
 
 
 def mask_text(text: str) -> str:
     """Hide passwords anywhere in free text. A last line of defence: prefer `mask_url` on the value."""
     if "@" in text:
-        text = _LOGIN_IN_TEXT.sub(rf"\1{MASK}@", text)
+        text = _CREDENTIALS_IN_TEXT.sub(rf"\1{MASK}@", text)
     return _PASSWORD_OPTION.sub(rf"\1{MASK}", text)
 
 

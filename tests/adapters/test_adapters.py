@@ -126,7 +126,7 @@ def redirects(*urls):
 @pytest.mark.parametrize(
     "rule", [{"noProxy": ["127.0.1.0/24"]}, {"noProxy": ["127.0.0.0/8"], "only": ["127.0.2.0/24"]}]
 )
-def test_each_hop_of_a_redirect_is_routed_and_only_the_proxy_sees_the_login(work, serve, get, rule):
+def test_each_hop_of_a_redirect_is_routed_and_only_the_proxy_sees_the_credentials(work, serve, get, rule):
     direct, proxied = serve("origin", DIRECT_HOST), serve("origin", PROXIED_HOST)
     get(scope_of(work, serve("proxy", "127.0.0.1"), rule), redirects(proxied, direct, proxied, direct))
     assert serve.seen == [("proxy", PROXIED_HOST, BASIC), ("origin", DIRECT_HOST, None)] * 2
@@ -190,7 +190,7 @@ def test_a_pending_entry_is_refused_until_its_fact_is_known(work):
     assert load_scope(policy, "main", files=[source]).route("https://10.100.0.1").route == "direct"
 
 
-def test_a_misspelt_scope_and_a_missing_library_name_their_cure(work, monkeypatch):
+def test_a_misspelt_scope_and_a_missing_library_name_their_fix(work, monkeypatch):
     with pytest.raises(ValueError, match="did you mean `main`"):
         load_scope(work.policy("bootstrap"), "mian")
     monkeypatch.setitem(sys.modules, "httpx", None)

@@ -253,7 +253,7 @@ HOST_IP = {"fieldRef": {"fieldPath": "status.hostIP"}}
 RESTART = ["systemctl daemon-reload", "systemctl restart containerd"]
 UPPER = {"HTTP_PROXY": PROXY, "HTTPS_PROXY": PROXY, "NO_PROXY": LIST}
 FROM_FILE = unit("containerd", "EnvironmentFile=/etc/environment")
-LOGIN_URL = f"http://alice:{SECRET}%s@proxy.corp.example:3128"
+CREDENTIALS_URL = f"http://alice:{SECRET}%s@proxy.corp.example:3128"
 PEERS = "--initial-cluster=a=https://10.20.0.11:2380,b=https://10.20.0.12:2380"
 
 # fmt: off
@@ -319,13 +319,13 @@ FAULTS = [Fault(*row) for row in [
     ("containerd's drop-in under k3s", "warning file-not-read containerd", "containerd of its own",
      lambda name: node(unit("k3s-agent agent") | {DROP_IN.replace("containerd", name): service_text(*GOOD)}), "containerd", "k3s-agent"),
     ("a hash in /etc/environment", "warning malformed-proxy shell", "%23",
-     lambda mark: node({"/etc/environment": plain_lines(variables(proxy=LOGIN_URL % f"{mark}x"))}), "#", "%23"),
+     lambda mark: node({"/etc/environment": plain_lines(variables(proxy=CREDENTIALS_URL % f"{mark}x"))}), "#", "%23"),
     ("password in apt's options", "warning credentials-exposed apt", "password",
-     lambda url: node({"/etc/apt/apt.conf.d/90p": f'Acquire::http::Proxy "{url}";'}), LOGIN_URL % "", PROXY),
+     lambda url: node({"/etc/apt/apt.conf.d/90p": f'Acquire::http::Proxy "{url}";'}), CREDENTIALS_URL % "", PROXY),
     ("password in dnf.conf", "warning credentials-exposed dnf", "password",
      lambda line: node({"/etc/dnf/dnf.conf": f"[main]\nproxy={PROXY}\n{line}\n"}), f"proxy_password={SECRET}", ""),
     ("password in daemon.json", "warning credentials-exposed docker", "password",
-     lambda url: node(unit("docker") | {"/etc/docker/daemon.json": json.dumps({"proxies": {"https-proxy": url}})}), LOGIN_URL % "", PROXY),
+     lambda url: node(unit("docker") | {"/etc/docker/daemon.json": json.dumps({"proxies": {"https-proxy": url}})}), CREDENTIALS_URL % "", PROXY),
     ("private address", "error inside-call-proxied shop/app", "10.30.1.1", calling("https://10.30.1.1"), "", "10.30.0.0/16"),
     ("bare domain", "warning inside-call-proxied shop/app", "git.test", calling("https://git.test"), ".git.test", "git.test"),
     ("gRPC by short name", "warning inside-call-proxied shop/app", "repo-server:8081",
@@ -444,7 +444,7 @@ FAULTS = [Fault(*row) for row in [
      [*GOOD, "Environment=HTTPS_PROXY=$HTTP_PROXY"], GOOD),
     ("newline in a Secret", "warning malformed-proxy shop/app", "line break", from_secret, f"{PROXY}\n", PROXY),
     ("quoted proxy", "error malformed-proxy containerd", "quotes", with_lines, [*GOOD, f"Environment='HTTPS_PROXY=\"{PROXY}\"'"], GOOD),
-    ("slash in a password", "error malformed-proxy containerd", "%2F", with_proxy, LOGIN_URL % "/x", LOGIN_URL % "%2Fx"),
+    ("slash in a password", "error malformed-proxy containerd", "%2F", with_proxy, CREDENTIALS_URL % "/x", CREDENTIALS_URL % "%2Fx"),
     ("doubled scheme", "error malformed-proxy containerd", "scheme", with_proxy, f"http://{PROXY}", PROXY),
     ("no scheme", "error malformed-proxy shop/app", "scheme",
      lambda proxy: pod(variables(proxy=proxy) | {"NODE_USE_ENV_PROXY": "1", "FEED": "https://api.github.com"}, "node:26"), PROXY[7:], PROXY),
@@ -460,7 +460,7 @@ FAULTS = [Fault(*row) for row in [
     ("unquoted space", "warning systemd-drops-line containerd", "NO_PROXY", with_lines,
      [*GOOD[:2], "Environment=NO_PROXY=localhost, .svc"], [*GOOD[:2], 'Environment="NO_PROXY=localhost, .svc"']),
     ("altered password", "warning systemd-drops-line containerd", "alters", with_lines,
-     [f"Environment=HTTPS_PROXY={LOGIN_URL % '%C3%A9'}"], [f"Environment=HTTPS_PROXY={LOGIN_URL % '%%C3%%A9'}"]),
+     [f"Environment=HTTPS_PROXY={CREDENTIALS_URL % '%C3%A9'}"], [f"Environment=HTTPS_PROXY={CREDENTIALS_URL % '%%C3%%A9'}"]),
     ("no directive", "warning systemd-drops-line containerd", "HTTPS_PROXY", with_lines, [f"HTTPS_PROXY={PROXY}"], GOOD),
     ("misnamed folder", "warning file-not-read containerd", "containerd.d",
      lambda folder: node(unit("containerd") | {f"/etc/systemd/system/{folder}/a.conf": service_text(*GOOD)}), "containerd.d", "containerd.service.d"),
@@ -481,7 +481,7 @@ FAULTS = [Fault(*row) for row in [
     ("leak from boot commands", "warning inherited-proxy kube-apiserver", "kubeadm", cluster_api,
      [*RESTART, f"export HTTPS_PROXY={PROXY} NO_PROXY={LIST}"], [*RESTART, f"export HTTPS_PROXY={PROXY}", "unset HTTPS_PROXY"]),
     ("password in a ConfigMap", "warning credentials-exposed shop/app", "ConfigMap",
-     lambda kind: Cluster([kubernetes(kind, "p", "shop", **{"data" if kind == "ConfigMap" else "stringData": variables(proxy=LOGIN_URL % "")}),
+     lambda kind: Cluster([kubernetes(kind, "p", "shop", **{"data" if kind == "ConfigMap" else "stringData": variables(proxy=CREDENTIALS_URL % "")}),
                            deployment({}, envFrom=[{"configMapRef": {"name": "p"}} if kind == "ConfigMap" else {"secretRef": {"name": "p"}}])]), "ConfigMap", "Secret"),
     ("Secret in a static pod", "warning static-pod-reference kube-scheduler", "HTTPS_PROXY",
      lambda env: Cluster([static_pod("kube-scheduler", env)]), {"HTTPS_PROXY": {"secretKeyRef": {"name": "p", "key": "k"}}}, {}),

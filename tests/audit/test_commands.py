@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from tests.audit.clusters import LIST, Cluster, audit, containerd, deployment, environment_lines, sources, variables
-from tests.audit.faults import FAULTS, GOOD, LOGIN_URL, NO_SERVICES, SECRET
+from tests.audit.faults import CREDENTIALS_URL, FAULTS, GOOD, NO_SERVICES, SECRET
 from tests.support import PROXY, findings
 
 FAILING = Cluster([deployment(variables(NO_SERVICES))])
@@ -105,8 +105,8 @@ def test_the_draft_for_a_broken_cluster_can_be_planned(work, fault):
     assert_a_sound_draft(work, fault.build(fault.broken))
 
 
-def test_a_draft_derives_the_clusters_entries_and_names_a_file_for_the_login(work):
-    env = variables(f"{LIST},git.test", LOGIN_URL % "")
+def test_a_draft_derives_the_clusters_entries_and_names_a_file_for_the_credentials(work):
+    env = variables(f"{LIST},git.test", CREDENTIALS_URL % "")
     spec = assert_a_sound_draft(work, Cluster(nodes=[containerd(*environment_lines(env))]))
     assert spec["httpsProxy"] == PROXY
     assert spec["noProxy"] == ["auto:cluster", ".k8s.corp.example", "git.test"]
@@ -118,17 +118,17 @@ def test_a_draft_keeps_a_misrouted_add_on_in_a_scope(work):
     assert ["coredns"] in [scope["components"] for scope in assert_a_sound_draft(work, Cluster([dns]))["scopes"]]
 
 
-def test_a_draft_gives_rke2s_runtime_its_login_through_the_relay(work):
+def test_a_draft_gives_rke2s_runtime_its_credentials_through_the_relay(work):
     node = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n"}}
     node["status"] = {"nodeInfo": {"kubeletVersion": "v1.31.0+rke2r1"}}
-    spec = assert_a_sound_draft(work, Cluster([node, deployment(variables(proxy=LOGIN_URL % ""))]))
+    spec = assert_a_sound_draft(work, Cluster([node, deployment(variables(proxy=CREDENTIALS_URL % ""))]))
     assert [scope.get("relay") for scope in spec["scopes"] if "components" in scope] == [True]
 
 
 @pytest.mark.parametrize("command", ["audit", "init"])
-@pytest.mark.parametrize("login", ["http://alice:{0} {0},{0};{0}", "alice:{0} {0};{0}"])
-def test_a_login_pasted_into_a_list_shows_nowhere(work, command, login):
-    env = variables(f"{LIST},{login.format(SECRET)}@proxy.corp.example:3128")
+@pytest.mark.parametrize("credentials", ["http://alice:{0} {0},{0};{0}", "alice:{0} {0};{0}"])
+def test_credentials_pasted_into_a_list_shows_nowhere(work, command, credentials):
+    env = variables(f"{LIST},{credentials.format(SECRET)}@proxy.corp.example:3128")
     cluster = Cluster([deployment(env), deployment({"FEED": "https://github.com"}, name="other")])
     output = work.run(command, *sources(work, cluster)).output
     assert "proxy.corp.example" in output

@@ -22,7 +22,7 @@ from tests.support import PROXY, findings, routes
 FEED = {"FEED": "https://api.github.com"}
 
 
-def test_fixes_to_one_list_agree_and_cure_every_call(work):
+def test_fixes_to_one_list_agree_and_fix_every_call(work):
     def api_server(bypass):
         return Cluster([static_pod("kube-apiserver", {"HTTPS_PROXY": PROXY, "NO_PROXY": bypass})])
 

@@ -87,7 +87,7 @@ def test_what_a_server_adds_to_an_empty_list_is_no_drift(work):
 
 
 @pytest.mark.parametrize("name", ["containerd", "crio", "docker", "kubelet", "k3s", "apt", "dnf"])
-def test_a_login_without_the_relay_audits_clean(work, name):
+def test_credentials_without_the_relay_audits_clean(work, name):
     policy = work.policy(name, noProxy=["auto:cluster"], cluster=FACTS, credentials={"file": "proxy-login"})
 
     assert_node_reads_back(work, policy, unit("containerd" if name in ("apt", "dnf") else name))

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from outroute.analysis.rules import RULES
+from outroute.analysis.rules import CAUSES, RULES
 from tests.audit.clusters import audit
 from tests.audit.faults import FAULTS, SECRET
 from tests.support import REPOSITORY, findings
@@ -35,10 +35,10 @@ def test_a_fault_is_found_and_its_mended_twin_is_not(work, fault):
 def test_a_rule_has_advice_docs_and_a_fixture(name):
     rule, page = RULES[name], (REPOSITORY / "docs/rules.md").read_text()
     assert rule.summary.endswith(".") and rule.advice.endswith(".")
-    if rule.causes or rule.check or name == "policy-drift":
-        assert name in {fault.found.split()[1] for fault in FAULTS}
+    if name in {fault.found.split()[1] for fault in FAULTS}:
         assert re.search(rf"^### {name}\n\n\S", page, re.MULTILINE)
     else:
+        assert name not in CAUSES
         assert f"| `{name}` | {rule.summary} | {rule.advice} |" in page
 
 

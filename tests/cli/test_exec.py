@@ -22,7 +22,7 @@ def test_a_component_gets_its_own_settings_and_no_inherited_ones(work):
     assert proxy_variables(run(policy, "kubeadm", "env")) == {"GOPROXY": "kept"}
 
 
-def test_the_login_reaches_the_command_but_never_kubeadm(work):
+def test_the_credentials_reaches_the_command_but_never_kubeadm(work):
     policy = work.policy("bootstrap", "kubeadm", credentials={"file": "proxy-login"})
     assert proxy_variables(run(policy, "bootstrap", "env"))["https_proxy"].startswith("http://alice:p%40ss%20")
     refused = run(policy, "kubeadm", "env")

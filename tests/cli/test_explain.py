@@ -8,7 +8,7 @@ import outroute
 from outroute.routing.clients import MEASURED
 from tests.support import FACTS, PROXY
 
-LOGIN_PROXY = "http://alice:hunter2@proxy.corp.example:3128"
+CREDENTIALS_PROXY = "http://alice:hunter2@proxy.corp.example:3128"
 
 
 def env_options(env):
@@ -30,7 +30,11 @@ def test_it_shows_every_client_under_the_current_environment(work, monkeypatch):
 @pytest.mark.parametrize(
     ("url", "env", "route"),
     [
-        ("https://10.96.0.1", {"HTTPS_PROXY": LOGIN_PROXY, "NO_PROXY": "localhost, 10.96.0.0/12,fd00::/8"}, "direct"),
+        (
+            "https://10.96.0.1",
+            {"HTTPS_PROXY": CREDENTIALS_PROXY, "NO_PROXY": "localhost, 10.96.0.0/12,fd00::/8"},
+            "direct",
+        ),
         ("https://a.corp.example.", {"https_proxy": "proxy:3128", "no_proxy": '"*.corp.example;x.test"'}, "direct"),
         ("https://a.example:8443", {"all_proxy": PROXY, "No_Proxy": "a.example:8443"}, "direct"),
         ("http://localhost:8080", {"http_proxy": PROXY + "\n"}, "direct"),
@@ -47,7 +51,7 @@ def test_the_suggested_lines_make_the_clients_agree_in_a_real_shell(work, url, e
     mended = json.loads(subprocess.check_output(["/bin/sh", "-c", script], env=env, cwd=work.folder))
     assert {outroute.route(url, mended, client.id).route for client in MEASURED} == {route}
     assert ("-Xmx1g" in mended["JAVA_TOOL_OPTIONS"]) == ("JAVA_TOOL_OPTIONS" in env)
-    assert ("hunter2" in mended["https_proxy"]) == (LOGIN_PROXY in env.values())
+    assert ("hunter2" in mended["https_proxy"]) == (CREDENTIALS_PROXY in env.values())
 
 
 def test_it_names_the_clients_that_no_list_brings_round(work):
@@ -57,7 +61,7 @@ def test_it_names_the_clients_that_no_list_brings_round(work):
 
 
 def test_one_client_gets_one_row(work):
-    result = work.run("explain", "a.example", "--client", "curl", "--env", f"https_proxy={LOGIN_PROXY}")
+    result = work.run("explain", "a.example", "--client", "curl", "--env", f"https_proxy={CREDENTIALS_PROXY}")
     assert result.stdout.splitlines()[-1].split()[:2] == ["curl-8", "proxy"]
     assert "alice:***@" in result.stdout
 
@@ -70,20 +74,20 @@ def test_a_component_is_explained_from_the_policy(work):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "cure"),
+    ("arguments", "fix"),
     [
         (["ftp://a.example"], "must start with"),
         (["a.example", "--client", "crul"], "`curl`"),
-        (["a.example", "--env", LOGIN_PROXY], "NAME=value"),
+        (["a.example", "--env", CREDENTIALS_PROXY], "NAME=value"),
         (["a.example", "--resolves-to", "b.example"], "IP address"),
         (["a.example", "--root", "."], "--component"),
         (["a.example", "--component", "etcd", "--client", "go"], "leave out"),
     ],
 )
-def test_bad_usage_names_the_cure(work, arguments, cure):
+def test_bad_usage_names_the_fix(work, arguments, fix):
     result = work.run("explain", *arguments)
     assert (result.exit_code, result.stdout) == (2, "")
-    assert cure in result.stderr and "hunter2" not in result.stderr
+    assert fix in result.stderr and "hunter2" not in result.stderr
 
 
 def test_it_loads_nothing_heavy():

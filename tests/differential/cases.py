@@ -7,8 +7,8 @@ from ipaddress import ip_network
 PROXY_V4, PROXY_V6, PROXY_NAME = "192.0.2.31", "2001:db8:99::31", "proxy.corp.test"
 PORTS = (80, 443, 1080, 3128, 6443, 8443)
 _LABELS = ("a", "api", "corp", "notcorp", "svc", "x-1", "k8s", "local")
-_LOGINS = ("u:secret", "u:p%40ss", "u:p@ss", "u:p#ss", "u:12#ss", "u:p%ss", "u:p ss", "u:p/ss", "u:p?ss", "u:p;ss")
-_LOGINS += ("u", "u:", ":pw", "DOM\\u:pw", "u:p:ss", "u:p!$&ss", "u:p^ss", "u:p%C3%A9ss", "u:p[ss")
+_CREDENTIALS = ("u:secret", "u:p%40ss", "u:p@ss", "u:p#ss", "u:12#ss", "u:p%ss", "u:p ss", "u:p/ss", "u:p?ss", "u:p;ss")
+_CREDENTIALS += ("u", "u:", ":pw", "DOM\\u:pw", "u:p:ss", "u:p!$&ss", "u:p^ss", "u:p%C3%A9ss", "u:p[ss")
 
 
 def make_cases(seed, count):
@@ -81,8 +81,8 @@ def _proxy(chance, odds):
     plain = ("{}:3128", "{}", "http://{}", "http://{}:3128/", "https://{}:3128", "socks5://{}:3128", "HTTP://{}:3128")
     broken = ("http://{}:3128\n", " http://{}:3128", "http://{}:3128 ", '"http://{}:3128"', "http://{}:port")
     broken += ("http://{}:99999", "htp://{}:3128", "http:/{}:3128", "http://http://{}:3128", "http://{}:3128/a.pac")
-    with_login = [f"{chance.choice(('http://',) * 4 + ('',))}{chance.choice(_LOGINS)}@{{}}:3128"] * 15
-    return chance.choice((*plain, *broken, *with_login)).format(server)
+    with_credentials = [f"{chance.choice(('http://',) * 4 + ('',))}{chance.choice(_CREDENTIALS)}@{{}}:3128"] * 15
+    return chance.choice((*plain, *broken, *with_credentials)).format(server)
 
 
 def _environment(chance, *target):

@@ -127,18 +127,18 @@ def test_auto_cluster_keeps_inside_calls_direct(control_plane, squid, work):
 
 
 @pytest.mark.parametrize(
-    ("no_proxy", "cured"),
+    ("no_proxy", "is_fixed"),
     [
         ([], set()),
         (["auto:clusterDNS", "auto:pods"], {"webhook", "pod and service proxy"}),
         (["auto:services", "auto:nodes"], {"aggregated API", "logs and node proxy"}),
     ],
 )
-def test_plan_predicts_exactly_the_calls_that_fail(control_plane, squid, work, no_proxy, cured):
+def test_plan_predicts_exactly_the_calls_that_fail(control_plane, squid, work, no_proxy, is_fixed):
     flows, failed, seen = carry_out(control_plane, squid, work, work.policy("kube-apiserver", noProxy=no_proxy))
 
     predicted = {purpose for purpose, flow in flows.items() if flow["route"] != flow["expected"]}
-    assert predicted == failed == set(CALLS) - {"URL webhook"} - cured
+    assert predicted == failed == set(CALLS) - {"URL webhook"} - is_fixed
     assert seen == {CALLS[purpose][1] for purpose, flow in flows.items() if flow["route"] == "proxy"}
     for purpose in failed:
         destination, dialled = flows[purpose]["destination"], CALLS[purpose][1]

@@ -62,7 +62,7 @@ def package_lab(node, work, component, password):
 
 
 @pytest.mark.parametrize("password", [PASSWORD, 'p@ss%41#$"é'], ids=["with a space", "without"])
-def test_apt_uses_the_proxy_its_login_and_the_direct_hosts(node, work, password):
+def test_apt_uses_the_proxy_its_credentials_and_the_direct_hosts(node, work, password):
     squid, out = package_lab(node, work, "apt", password)
     node.serve("backend", ADDRESS, 80)
 
@@ -83,7 +83,7 @@ def test_apt_uses_the_proxy_its_login_and_the_direct_hosts(node, work, password)
     assert squid.requests() == {Request("GET", f"http://{MIRROR}/file", "200", "alice")}
 
 
-def test_dnf_uses_the_proxy_and_its_login(node, work):
+def test_dnf_uses_the_proxy_and_its_credentials(node, work):
     squid, out = package_lab(node, work, "dnf", PASSWORD)
 
     def admitted(config):

@@ -9,7 +9,7 @@ from tests.lab.programs import need
 IMAGE = "registry.corp.example/outroute:1"
 CCM_IMAGE = "registry.k8s.io/cloud-pv-vsphere/cloud-provider-vsphere:v1.31.0"
 API_NAMES = "kubernetes.default,kubernetes.default.svc,kubernetes.default.svc.cluster.local"
-LOGIN = {"file": "proxy-login"}
+CREDENTIALS = {"file": "proxy-login"}
 
 
 def pod_scope(**more):

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from tests.cli.entry_points import entry_point
-from tests.inject.streams import IMAGE, LOGIN, env_of, make_ca, objects_in, pod_scope, pod_spec, workload
+from tests.inject.streams import CREDENTIALS, IMAGE, env_of, make_ca, objects_in, pod_scope, pod_spec, workload
 from tests.lab.programs import need
 from tests.support import PROXY, REPOSITORY, policy_document
 
@@ -89,7 +89,7 @@ def test_the_function_finds_files_beside_the_kustomization(work, build):
         {"apiVersion": "networking.k8s.io/v1", "kind": "ServiceCIDR", "spec": {"cidrs": ["10.43.0.0/16"]}},
     )
     spec = {"scopes": [pod_scope()], "noProxy": ["auto:kubernetesAPI"], "trustedCA": {"file": "ca.pem"}}
-    result = build({"secrets-out": "secrets.yaml", "files": "facts.yaml"}, credentials=LOGIN, **spec)
+    result = build({"secrets-out": "secrets.yaml", "files": "facts.yaml"}, credentials=CREDENTIALS, **spec)
     assert result.returncode == 0, result.stderr
     assert "10.43.0.1" in result.stdout and "BEGIN CERTIFICATE" in result.stdout and PROXY not in result.stdout
     assert objects_in((work.folder / "app/secrets.yaml").read_text())[0]["kind"] == "Secret"

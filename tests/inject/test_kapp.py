@@ -2,7 +2,17 @@ import base64
 
 import pytest
 
-from tests.inject.streams import API_NAMES, LOGIN, container, injected, make_ca, objects_in, pod_spec, text_of, workload
+from tests.inject.streams import (
+    API_NAMES,
+    CREDENTIALS,
+    container,
+    injected,
+    make_ca,
+    objects_in,
+    pod_spec,
+    text_of,
+    workload,
+)
 from tests.support import FACTS, PROXY, findings
 
 TOKEN = "KAPPCTRL_KUBERNETES_SERVICE_HOST"
@@ -76,9 +86,12 @@ def test_the_ca_joins_those_that_are_there(work):
     assert objects_in(injected(work, work.policy("containerd"), output).stdout) == objects_in(text)
 
 
-def test_with_a_login_the_whole_configuration_goes_to_the_secrets_file(work):
+def test_with_credentials_the_whole_configuration_goes_to_the_secrets_file(work):
     text = text_of(controller(), config("ConfigMap", data={"dangerousSkipTLSVerify": "x"}))
-    policy, secrets = work.policy("kapp-controller", noProxy=NO_PROXY, credentials=LOGIN), work.folder / "secrets.yaml"
+    policy, secrets = (
+        work.policy("kapp-controller", noProxy=NO_PROXY, credentials=CREDENTIALS),
+        work.folder / "secrets.yaml",
+    )
     assert injected(work, policy, text, "--secrets-out", secrets).stdout == text
     (secret,) = objects_in(secrets.read_text())
     assert secret["kind"] == "Secret" and entries(secret)["dangerousSkipTLSVerify"] == "x"

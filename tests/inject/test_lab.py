@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from tests.inject.streams import (
+    CREDENTIALS,
     IMAGE,
     KINDS,
-    LOGIN,
     container,
     injected,
     make_ca,
@@ -110,7 +110,7 @@ def call_outside(node, env):
 
 
 def test_an_in_cluster_client_reaches_the_api_only_with_what_inject_wrote(work, cluster, squid, outside_ca):
-    policy = pod_policy(work, credentials=LOGIN, trustedCA={"file": str(outside_ca)})
+    policy = pod_policy(work, credentials=CREDENTIALS, trustedCA={"file": str(outside_ca)})
     env = StartedPod(cluster, work, policy, "client").environment()
     by_hand = env | dict.fromkeys(("NO_PROXY", "no_proxy"), "localhost,kubernetes.default.svc,.svc,.cluster.local")
     assert "Forbidden" in ask_the_api(cluster.node, by_hand).stderr
@@ -123,7 +123,7 @@ def test_an_in_cluster_client_reaches_the_api_only_with_what_inject_wrote(work, 
 
 
 def test_the_sidecar_runs_from_its_config_map_and_secret(work, cluster, squid, outside_ca):
-    policy = pod_policy(work, {"only": [OUTSIDE]}, credentials=LOGIN, trustedCA={"file": str(outside_ca)})
+    policy = pod_policy(work, {"only": [OUTSIDE]}, credentials=CREDENTIALS, trustedCA={"file": str(outside_ca)})
     pod, node = StartedPod(cluster, work, policy, "relayed"), cluster.node
     sidecar, env = pod.spec["initContainers"][0], pod.environment()
     probe = [*OUTROUTE, *sidecar["startupProbe"]["exec"]["command"][1:]]
@@ -177,7 +177,7 @@ def test_the_api_server_accepts_every_kind_strictly(work, cluster):
     text = text_of(*(workload(kind, kind.lower(), initContainers=[container("setup")]) for kind in KINDS))
     secrets = work.folder / "secrets.yaml"
     for scope in ({}, {"only": [OUTSIDE]}, {"client": "java", "relay": True}):
-        policy = pod_policy(work, scope, credentials=LOGIN, trustedCA={"file": "ca.pem"})
+        policy = pod_policy(work, scope, credentials=CREDENTIALS, trustedCA={"file": "ca.pem"})
         output = injected(work, policy, text, "--secrets-out", secrets).stdout
         result = accepted(cluster, f"{output}---\n{secrets.read_text()}")
         assert (result.returncode, result.stderr) == (0, "")

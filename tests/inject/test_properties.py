@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.inject.streams import (
-    LOGIN,
+    CREDENTIALS,
     container,
     injected,
     make_ca,
@@ -37,8 +37,8 @@ POLICIES = st.sampled_from(
         {"scope": {"client": "go"}, "httpProxy": PROXY},
         {"scope": {"client": "java"}},
         {"scope": {"client": "node"}, "trustedCA": {"file": "ca.pem"}},
-        {"credentials": LOGIN, "trustedCA": {"file": "ca.pem"}},
-        {"scope": {"only": ["github.com"]}, "credentials": LOGIN},
+        {"credentials": CREDENTIALS, "trustedCA": {"file": "ca.pem"}},
+        {"scope": {"only": ["github.com"]}, "credentials": CREDENTIALS},
     ]
 )
 

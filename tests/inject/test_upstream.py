@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.inject.streams import IMAGE, LOGIN, env_of, injected, make_ca, objects_in, pod_spec
+from tests.inject.streams import CREDENTIALS, IMAGE, env_of, injected, make_ca, objects_in, pod_spec
 from tests.provisioners import upstream
 from tests.support import FACTS, findings
 
@@ -13,10 +13,10 @@ POLICIES = {
     "login and CA": {
         "noProxy": ["auto:cluster"],
         "scopes": [CLOUD],
-        "credentials": LOGIN,
+        "credentials": CREDENTIALS,
         "trustedCA": {"file": "ca.pem"},
     },
-    "relayed": {"cluster": FACTS, "scopes": [CLOUD | {"only": [".cloud.example"]}], "credentials": LOGIN},
+    "relayed": {"cluster": FACTS, "scopes": [CLOUD | {"only": [".cloud.example"]}], "credentials": CREDENTIALS},
 }
 
 

@@ -9,9 +9,9 @@ from outroute.formats.certificates import subject_hash
 from tests.inject.streams import (
     API_NAMES,
     CCM_IMAGE,
+    CREDENTIALS,
     IMAGE,
     KINDS,
-    LOGIN,
     container,
     env_of,
     first_env,
@@ -180,7 +180,7 @@ def test_components_are_recognised_by_their_image(work, component, image):
 
 
 def test_the_password_comes_by_reference_and_is_written_only_when_asked(work):
-    policy, text = pod_policy(work, credentials=LOGIN), text_of(workload(), workload(name="second"))
+    policy, text = pod_policy(work, credentials=CREDENTIALS), text_of(workload(), workload(name="second"))
     secrets = work.write("secrets.yaml", "old")
     result = injected(work, policy, text, "--secrets-out", secrets)
     reference = {"secretKeyRef": {"name": "outroute-login-apps", "key": "httpsProxy"}}
@@ -196,7 +196,7 @@ def test_the_password_comes_by_reference_and_is_written_only_when_asked(work):
 
 @pytest.mark.parametrize("name", ["-", "proxy-login", "policy.yaml", ".", "link", "missing/secrets.yaml"])
 def test_the_secrets_go_only_to_a_plain_file_of_their_own(work, name):
-    policy = pod_policy(work, credentials=LOGIN)
+    policy = pod_policy(work, credentials=CREDENTIALS)
     (work.folder / "link").symlink_to(work.write("elsewhere", "kept"))
     before = {path: path.read_text() for path in work.folder.iterdir()}
     path = name if name == "-" else work.folder / name
@@ -206,7 +206,7 @@ def test_the_secrets_go_only_to_a_plain_file_of_their_own(work, name):
 
 
 def test_an_error_prints_and_writes_nothing_unless_forced(work):
-    policy = pod_policy(work, GO, noProxy=[], cluster=FACTS, credentials=LOGIN)
+    policy = pod_policy(work, GO, noProxy=[], cluster=FACTS, credentials=CREDENTIALS)
     command = ("inject", policy, "--secrets-out", work.folder / "secrets.yaml")
     result = work.run(*command, input=text_of(workload()))
     assert (result.exit_code, result.stdout) == (1, "") and "auto:kubernetesAPI" in result.stderr
@@ -217,7 +217,7 @@ def test_an_error_prints_and_writes_nothing_unless_forced(work):
 def test_a_static_pod_refers_to_nothing(work):
     make_ca(work)
     pod = workload("Pod", "ccm", "kube-system", hostNetwork=True, containers=[container(image=CCM_IMAGE)])
-    spec = {"cluster": FACTS | {"cloudAPI": ["vc.corp.example"]}, "credentials": LOGIN, "trustedCA": CA}
+    spec = {"cluster": FACTS | {"cloudAPI": ["vc.corp.example"]}, "credentials": CREDENTIALS, "trustedCA": CA}
     refused = work.policy("cloud-provider", noProxy=["auto:cluster"], **spec)
     result = work.run("inject", refused, "--static", "--force", input=text_of(pod))
     assert (result.exit_code, result.stdout) == (1, "") and "static pod" in result.stderr
@@ -256,9 +256,9 @@ def test_certificates_are_named_as_openssl_looks_for_them(work, subject):
     assert subject_hash(path.read_text()) == expected.strip()
 
 
-def test_the_relay_is_the_first_native_sidecar_and_alone_has_the_login(work):
+def test_the_relay_is_the_first_native_sidecar_and_alone_has_the_credentials(work):
     text = text_of(workload("Job", initContainers=[container("setup")]))
-    policy = pod_policy(work, ONLY | {"relayPort": 3999}, credentials=LOGIN)
+    policy = pod_policy(work, ONLY | {"relayPort": 3999}, credentials=CREDENTIALS)
     output = injected(work, policy, text, "--image", IMAGE).stdout
     job, config = objects_in(output)
     sidecar, setup = pod_spec(job)["initContainers"]
@@ -421,7 +421,7 @@ def test_hostile_values_are_refused_or_stay_text(work, value):
     for option in ("--image", "--namespace") if value != "${HOME}" else ():
         assert work.run("inject", pod_policy(work, ONLY), option, value, input=text).exit_code == 2
     if "\n" not in value:
-        policy, secrets = pod_policy(work, ONLY, credentials=LOGIN), work.folder / "secrets.yaml"
+        policy, secrets = pod_policy(work, ONLY, credentials=CREDENTIALS), work.folder / "secrets.yaml"
         work.write("proxy-login", f"alice:{value}\n")
         assert value not in injected(work, policy, text, "--secrets-out", secrets).output
         assert base64.b64decode(objects_in(secrets.read_text())[0]["data"]["login"]).decode() == f"alice:{value}\n"

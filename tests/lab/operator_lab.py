@@ -61,7 +61,7 @@ class Admin:
         self.http.post(f"/api/v1/namespaces/{name}/serviceaccounts", json={"metadata": {"name": "default"}})
         return name
 
-    def set_login(self, password, name="proxy-login"):
+    def set_credentials(self, password, name="proxy-login"):
         secret = {"metadata": {"name": name}, "stringData": {"username": "alice", "password": password}}
         _checked(self.put(f"/api/v1/namespaces/{HOME}/secrets", secret))
 

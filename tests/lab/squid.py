@@ -21,11 +21,11 @@ class Squid:
         self._marks = count()
         self._read = 0
         (folder / "hosts").write_text(f"{OUTSIDE_ADDRESS} {' '.join(allowed)}\n")
-        login = []
+        credentials = []
         if password:
             hashed = node.run(need("openssl"), "passwd", "-apr1", "-stdin", input=password).stdout
             (folder / "passwd").write_text(f"alice:{hashed}")
-            login = [
+            credentials = [
                 f"auth_param basic program {need('basic_ncsa_auth')} {folder}/passwd",
                 "acl known proxy_auth REQUIRED",
                 "http_access deny !known",
@@ -39,7 +39,7 @@ class Squid:
             f"cache_log {folder}/cache.log",
             "logformat lab %rm %ru %>Hs %un",
             f"access_log stdio:{self._log} lab",
-            *login,
+            *credentials,
             f"acl allowed dstdomain -n {' '.join(allowed)}",
             *("http_access allow allowed", "http_access deny all"),
         ]

@@ -14,7 +14,7 @@ from tests.lab.systemd import service, unit_environment
 from tests.node.trees import API_SERVER, MANIFESTS, NODE, OLD_PROXY, picture
 from tests.support import FACTS, PASSWORD, PROXY
 
-LOGIN = {"credentials": {"file": "proxy-login"}}
+CREDENTIALS = {"credentials": {"file": "proxy-login"}}
 DROP_INS = "/etc/systemd/system/containerd.service.d"
 MANIFEST = f"{MANIFESTS}/kube-apiserver.yaml"
 
@@ -68,7 +68,7 @@ def test_shared_files_keep_all_else_with_their_modes_owners_and_attributes(work,
 
 @pytest.mark.lab
 def test_systemd_reads_the_password_that_was_applied(work, root):
-    apply(work, root, "containerd", **LOGIN)
+    apply(work, root, "containerd", **CREDENTIALS)
     expected = f"http://alice:{quote(PASSWORD, safe='')}@proxy.corp.example:3128"
     assert unit_environment(root, "containerd")["HTTPS_PROXY"] == expected
 
@@ -76,7 +76,7 @@ def test_systemd_reads_the_password_that_was_applied(work, root):
 def test_every_file_with_a_password_is_private_whatever_the_umask(work, root):
     umask = os.umask(0o077)
     try:
-        apply(work, root, "containerd", "dnf", **LOGIN)
+        apply(work, root, "containerd", "dnf", **CREDENTIALS)
     finally:
         os.umask(umask)
     files = picture(root)
@@ -111,7 +111,7 @@ def test_dry_run_writes_nothing_and_shows_no_password_old_or_new(work, root, out
         {"name": "main", "components": ["containerd", "docker", "dnf", "apt"]},
         {"name": "relayed", "components": ["shell"], "only": ["github.com"]},
     ]
-    result = apply(work, root, scopes=scopes, options=["--dry-run", "-o", output], **LOGIN)
+    result = apply(work, root, scopes=scopes, options=["--dry-run", "-o", output], **CREDENTIALS)
 
     assert picture(root) == before
     assert "+HTTPS_PROXY=http://alice:***@proxy.corp.example:3128" in result.stdout
@@ -206,7 +206,16 @@ def test_a_backup_or_a_broken_file_among_the_manifests_is_reported(work, root):
 
 def test_a_static_pod_never_gets_a_password_even_by_force(work, root):
     before = picture(root)
-    apply(work, root, "kube-apiserver", noProxy=["auto:cluster"], cluster=FACTS, options=["--force"], status=1, **LOGIN)
+    apply(
+        work,
+        root,
+        "kube-apiserver",
+        noProxy=["auto:cluster"],
+        cluster=FACTS,
+        options=["--force"],
+        status=1,
+        **CREDENTIALS,
+    )
     assert picture(root) == before
 
 
@@ -306,7 +315,7 @@ def test_own_files_go_with_their_scope_and_nobody_elses(work):
         {"name": "main", "components": ["containerd", "docker", "apt"]},
         {"name": "relayed", "components": ["shell", "systemd"], "only": ["github.com"]},
     ]
-    apply(work, root, scopes=scopes, trustedCA=new_ca(work), **LOGIN)
+    apply(work, root, scopes=scopes, trustedCA=new_ca(work), **CREDENTIALS)
     applied = picture(root)
 
     apply(work, root, "crio")

@@ -213,7 +213,7 @@ def test_a_hand_made_archive_is_read_with_its_links_kept_inside(work):
     assert tree.names("/lib") == ["file"]
 
 
-@pytest.mark.parametrize(("mode", "rules"), [(0o644, ["credential-exposed"]), (0o600, [])])
+@pytest.mark.parametrize(("mode", "rules"), [(0o644, ["credentials-exposed"]), (0o600, [])])
 def test_a_password_in_a_private_file_is_not_exposed(work, mode, rules):
     root = work.tree({"/etc/dnf/dnf.conf": f"[main]\nproxy={PROXY}\nproxy_username=a\nproxy_password=LEAK\n"})
     (root / "etc/dnf/dnf.conf").chmod(mode)

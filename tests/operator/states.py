@@ -14,7 +14,7 @@ from outroute.operator.core.wanted import writes_for
 from tests.support import FACTS, policy_document
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
-LOGIN = {"secretRef": {"name": "proxy-login"}}
+CREDENTIALS = {"secretRef": {"name": "proxy-login"}}
 
 
 class State:

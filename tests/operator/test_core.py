@@ -7,7 +7,7 @@ import pytest
 from outroute.operator.core import certificates
 from outroute.operator.core.admission import admit_pod
 from tests.lab.operator_lab import CHART
-from tests.operator.states import LOGIN, NOW, State
+from tests.operator.states import CREDENTIALS, NOW, State
 
 HOST = "outroute.outroute-system.svc"
 COPY = "ci/outroute-login-builds"
@@ -29,7 +29,7 @@ def admit(state, namespace, image="app:1"):
 @pytest.fixture
 def state():
     state = State("ci", "shop")
-    state.policy(builds("ci"), credentials=LOGIN)
+    state.policy(builds("ci"), credentials=CREDENTIALS)
     assert ready(state.settle())["status"] == "True"
     return state
 
@@ -38,21 +38,21 @@ def test_the_charts_crd_is_the_models(work):
     assert (CHART / "crds/proxypolicies.yaml").read_text().endswith(work.run("schema", "--crd").stdout)
 
 
-def test_the_login_follows_the_scope_from_one_namespace_to_another(state):
+def test_the_credentials_follows_the_scope_from_one_namespace_to_another(state):
     assert state.made() == {COPY}
-    state.policy(builds("shop"), credentials=LOGIN)
+    state.policy(builds("shop"), credentials=CREDENTIALS)
     state.settle()
     assert state.made() == {"shop/outroute-login-builds"}
 
 
 def test_nothing_is_deleted_while_a_part_of_the_cluster_cannot_be_seen(state):
     state.forbidden_reads = ("cannot read namespaces: forbidden",)
-    state.policy(builds("shop"), credentials=LOGIN)
+    state.policy(builds("shop"), credentials=CREDENTIALS)
     assert ready(state.settle())["reason"] == "ReadForbidden"
     assert COPY in state.made()
 
 
-def test_a_deleted_login_leaves_its_copies_in_place(state):
+def test_a_deleted_credentials_leaves_its_copies_in_place(state):
     state.objects = {key: data for key, data in state.objects.items() if key.name != "proxy-login"}
     assert ready(state.settle())["reason"] == "ReferenceUnreadable"
     assert state.made() == {COPY}
@@ -60,15 +60,15 @@ def test_a_deleted_login_leaves_its_copies_in_place(state):
 
 
 def test_a_replica_that_starts_after_a_bad_change_serves_the_last_good_plan(state):
-    state.policy(builds("shop"), credentials=LOGIN, noProxy=["auto:nonsense"])
+    state.policy(builds("shop"), credentials=CREDENTIALS, noProxy=["auto:nonsense"])
     state.settle()
     state.policies = State().policies
     assert ready(state.settle())["reason"] == "InvalidSpec"
     assert [admit(state, namespace).result for namespace in ("ci", "shop")] == ["injected", "skipped"]
 
 
-def test_a_components_image_gets_the_login_only_in_a_trusted_namespace(state):
-    state.policy({"name": "dns", "components": ["coredns"]}, credentials=LOGIN)
+def test_a_components_image_gets_the_credentials_only_in_a_trusted_namespace(state):
+    state.policy({"name": "dns", "components": ["coredns"]}, credentials=CREDENTIALS)
     state.settle()
     assert admit(state, "kube-system", "registry.k8s.io/coredns/coredns:v1").result == "injected"
     assert admit(state, "shop", "registry.k8s.io/coredns/coredns:v1").result == "refused"

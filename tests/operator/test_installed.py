@@ -19,7 +19,7 @@ from tests.support import PASSWORD, PROXY, policy_document
 
 pytestmark = pytest.mark.lab
 
-LOGIN = {"secretRef": {"namespace": HOME, "name": "proxy-login"}}
+CREDENTIALS = {"secretRef": {"namespace": HOME, "name": "proxy-login"}}
 IMAGE = "registry.corp.example/outroute:0.1.0"
 METRICS = "http://127.0.0.1:8080"
 LEASE = f"/apis/coordination.k8s.io/v1/namespaces/{HOME}/leases/outroute"
@@ -36,7 +36,7 @@ def lab(control_plane):
     )
     values = "image.repository=registry.corp.example/outroute,image.tag=0.1.0,rbac.restarts=true"
     admin.helm("install", "outroute", CHART, "--namespace", HOME, "--set", values)
-    admin.set_login(PASSWORD)
+    admin.set_credentials(PASSWORD)
     deployment = admin.get(f"/apis/apps/v1/namespaces/{HOME}/deployments/outroute")
     arguments = [*deployment["spec"]["template"]["spec"]["containers"][0]["args"], "--lease-seconds=6"]
     service = admin.get(f"/api/v1/namespaces/{HOME}/services/outroute")
@@ -62,11 +62,11 @@ def policy(*namespaces, scope=None, **spec):
     workloads = {"namespaces": list(namespaces), "selector": {"matchLabels": SELECTED}}
     scopes = [{"name": "builds", "workloads": workloads, **(scope or {})}]
     return policy_document(
-        **{"noProxy": ["auto:cluster", ".corp.example"], "credentials": LOGIN, "scopes": scopes} | spec
+        **{"noProxy": ["auto:cluster", ".corp.example"], "credentials": CREDENTIALS, "scopes": scopes} | spec
     )
 
 
-def login_copy(admin, namespace):
+def credentials_copy(admin, namespace):
     return (admin.entries("secrets", namespace, "outroute-login-builds") or {}).get("httpsProxy", "")
 
 
@@ -128,13 +128,13 @@ def test_a_pod_in_a_scope_gets_its_settings_and_others_get_none(admin):
     env = env_of(deploy(admin, "ci", "build"))
     assert env["HTTPS_PROXY"] == {"secretKeyRef": {"name": "outroute-login-builds", "key": "httpsProxy"}}
     assert {"10.96.0.0/12", ".svc", ".corp.example"} <= set(env["NO_PROXY"].split(","))
-    assert login_copy(admin, "ci") == f"http://alice:{quote(PASSWORD, safe='')}@proxy.corp.example:3128"
+    assert credentials_copy(admin, "ci") == f"http://alice:{quote(PASSWORD, safe='')}@proxy.corp.example:3128"
 
     assert not env_of(admin.try_pod("ci", pod())[0])
     assert not env_of(admin.try_pod("other", pod(labels=SELECTED))[0])
     assert not env_of(admin.try_pod("ci", pod(labels=SELECTED, annotations={"outroute.dev/inject": "false"}))[0])
-    assert not login_copy(admin, "other")
-    assert not login_copy(admin, HOME)
+    assert not credentials_copy(admin, "other")
+    assert not credentials_copy(admin, HOME)
 
 
 def test_the_webhook_does_exactly_what_inject_does(lab, admin, work):
@@ -154,13 +154,14 @@ def test_the_webhook_does_exactly_what_inject_does(lab, admin, work):
     original["metadata"]["namespace"] = "same"
     # So that the API server adds no token volume to either, at different moments.
     original["spec"]["automountServiceAccountToken"] = False
+    service = {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "outroute", "namespace": HOME}}
     result = work.run(
         "inject",
         work.write("p.yaml", document),
         "--image",
         IMAGE,
         "-f",
-        work.write("ca.yaml", ca),
+        work.write("cluster.yaml", ca, service),
         input=yaml.safe_dump(original),
     )
     assert result.exit_code == 0, result.stderr
@@ -227,8 +228,8 @@ def test_a_rotated_password_is_copied_and_restarts_only_what_opts_in(admin):
     def stale(status):
         return {(item["kind"], item["name"]) for item in status.get("staleWorkloads", []) if item["name"] in before}
 
-    admin.set_login("second-secret")
-    wait_for(lambda: "second-secret" in login_copy(admin, "calm"), "the copy")
+    admin.set_credentials("second-secret")
+    wait_for(lambda: "second-secret" in credentials_copy(admin, "calm"), "the copy")
     admin.status(lambda status: ("Deployment", "calm") in stale(status))
     wait_for(
         lambda: [p for p in pods_of(admin, "eager", "eager") if p["metadata"]["uid"] != before["eager"]], "a restart"
@@ -237,7 +238,7 @@ def test_a_rotated_password_is_copied_and_restarts_only_what_opts_in(admin):
     assert [p["metadata"]["uid"] for p in pods_of(admin, "calm", "calm")] == [before["calm"]]
     wait_for(lambda: "Restarted Deployment eager/eager." in [event["message"] for event in events(admin)], "the Event")
     assert admin.metric(METRICS, "stale_workloads") >= 1
-    admin.set_login(PASSWORD)
+    admin.set_credentials(PASSWORD)
 
 
 def test_it_cleans_up_only_what_it_made(admin):
@@ -246,11 +247,11 @@ def test_it_cleans_up_only_what_it_made(admin):
     status = admin.set_policy(policy("taken", admin.namespace("left")))
     assert "Secret taken/outroute-login-builds: it exists and is not the operator's" in condition(status)["message"]
     admin.delete("/api/v1/namespaces/left/secrets/outroute-login-builds")
-    wait_for(lambda: login_copy(admin, "left"), "the deleted Secret to come back")
+    wait_for(lambda: credentials_copy(admin, "left"), "the deleted Secret to come back")
 
     assert condition(admin.set_policy(policy("first")))["status"] == "True"
-    assert not login_copy(admin, "left")
-    assert login_copy(admin, "taken") == "theirs"
+    assert not credentials_copy(admin, "left")
+    assert credentials_copy(admin, "taken") == "theirs"
 
 
 @pytest.mark.parametrize(
@@ -282,8 +283,8 @@ def test_after_an_error_the_last_good_plan_stays_in_force(admin):
     admin.set_policy(policy("first"))
     admin.delete(f"/api/v1/namespaces/{HOME}/secrets/proxy-login")
     admin.status(lambda status: condition(status)["reason"] == "ReferenceUnreadable")
-    assert login_copy(admin, "first")
-    admin.set_login(PASSWORD)
+    assert credentials_copy(admin, "first")
+    admin.set_credentials(PASSWORD)
     admin.status(lambda status: condition(status)["status"] == "True")
 
 
@@ -293,7 +294,7 @@ def test_report_only_warns_and_changes_nothing(admin):
     admitted, warnings = admin.try_pod("trial", pod(labels=SELECTED))
     assert not env_of(admitted)
     assert "trial/app would get the settings of scope `builds`" in warnings[0]
-    assert not login_copy(admin, "trial")
+    assert not credentials_copy(admin, "trial")
 
 
 def test_kapp_controllers_other_keys_are_kept(admin):
@@ -389,10 +390,10 @@ def test_it_converges_after_an_api_server_restart_with_a_new_token_and_then_rest
     lab.leader.signal("STOP")
     add_node(admin, "worker-2", "10.0.0.22")
     admin.plane.start_api_server(f"--audit-policy-file={audit_policy}", f"--audit-log-path={audit_log}")
-    admin.set_login("third-secret")
+    admin.set_credentials("third-secret")
     lab.leader.signal("CONT")
     lab.leader.process.send_signal(signal.SIGCONT)  # nsenter stops with its child.
-    wait_for(lambda: "third-secret" in login_copy(admin, "first"), "the copy")
+    wait_for(lambda: "third-secret" in credentials_copy(admin, "first"), "the copy")
     admin.status(lambda status: "10.0.0.22" in bypass_list(status) and condition(status)["status"] == "True")
     assert "10.0.0.22" in admin.wait_for_injection("first", pod(labels=SELECTED))["NO_PROXY"]
 
@@ -433,8 +434,8 @@ def test_with_the_leader_killed_pods_are_still_created_and_the_other_replica_tak
         "reason": "SettingsMissing",
     } in status["staleWorkloads"]
     assert admin.metric("http://127.0.0.1:8081", "leader") == 1
-    admin.set_login("fourth-secret")
-    wait_for(lambda: "fourth-secret" in login_copy(admin, "first"), "the new leader's copy")
+    admin.set_credentials("fourth-secret")
+    wait_for(lambda: "fourth-secret" in credentials_copy(admin, "first"), "the new leader's copy")
 
     follower.signal("TERM")
     wait_for(lambda: not admin.get(LEASE)["spec"]["holderIdentity"], "the Lease to be given up")

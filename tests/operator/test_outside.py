@@ -64,7 +64,7 @@ def test_a_first_pod_may_come_before_its_secret_or_its_namespace(admin):
     assert condition(status)["reason"] == "ReferenceUnreadable"
     created = admin.create(f"/api/v1/namespaces/{admin.namespace('late')}/pods", pod())
     reference = env_of(created)["HTTPS_PROXY"]["secretKeyRef"]
-    admin.set_login(PASSWORD)
+    admin.set_credentials(PASSWORD)
     assert reference["key"] in wait_for(lambda: admin.entries("secrets", "late", reference["name"]), "the Secret")
     status = admin.status(lambda status: condition(status)["status"] == "True")
     assert "staleWorkloads" not in status
@@ -125,7 +125,7 @@ def test_with_listed_namespaces_the_chart_grants_no_right_to_any_others_secrets(
         assert admin.plane.kubectl("auth", "can-i", *action.split(), account, check=False).stdout.strip() == "no"
 
     admin.start_operator("narrow", *arguments, "--webhook-url", URL, env=admin.mount_service_account())
-    admin.set_login(PASSWORD)
+    admin.set_credentials(PASSWORD)
     admin.set_policy(policy("ci", admin.namespace("late"), credentials={"secretRef": {"name": "proxy-login"}}))
     status = admin.status(lambda status: condition(status)["status"] == "True")
     assert admin.entries("secrets", "ci", "outroute-login-builds")

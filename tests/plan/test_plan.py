@@ -3,7 +3,7 @@ import pytest
 from tests.lab.systemd import service
 from tests.support import FACTS, PROXY, REPOSITORY, findings, routes
 
-LOGIN = {"file": "proxy-login"}
+CREDENTIALS = {"file": "proxy-login"}
 
 
 def kubeadm(version="v1.34.3", **rest):
@@ -28,7 +28,7 @@ def test_the_smallest_policy_gives_just_what_it_says(work):
     assert plan["findings"] == plan["pending"] == []
 
 
-def test_a_wrong_way_exits_1_and_names_each_cure(work):
+def test_a_wrong_way_exits_1_and_names_each_fix(work):
     policy = work.policy("kube-apiserver", cluster=FACTS)
     assert work.run("plan", policy).exit_code == 1
     assert {f["destination"]: f["fix"].split("`")[1] for f in findings(work.json("plan", policy))} == {
@@ -80,7 +80,7 @@ def test_a_named_component_beats_its_group_and_its_own_proxy_inherits_nothing(wo
         {"name": "all", "components": ["control-plane"], "relay": True, "shareCredentialsWithNode": True},
         {"name": "one", "components": ["kube-scheduler"], "httpProxy": "other.corp.example:8080"},
     ]
-    parts = work.json("plan", work.policy(scopes=scopes, credentials=LOGIN))["components"]
+    parts = work.json("plan", work.policy(scopes=scopes, credentials=CREDENTIALS))["components"]
     assert {name: part["scope"] for name, part in parts.items()} == {
         "kube-apiserver": "all",
         "kube-controller-manager": "all",
@@ -150,7 +150,7 @@ def test_cloud_provider_includes_an_in_tree_host(work):
 def test_a_password_is_refused_where_it_would_show(work, component):
     def errors(**scope):
         scopes = [{"name": "s", "components": [component], **scope}]
-        policy = work.policy(scopes=scopes, credentials=LOGIN, noProxy=["auto:cluster"], cluster=FACTS)
+        policy = work.policy(scopes=scopes, credentials=CREDENTIALS, noProxy=["auto:cluster"], cluster=FACTS)
         (work.folder / "proxy-login").unlink()  # plan never needs it.
         return [finding["rule"] for finding in findings(work.json("plan", policy))]
 

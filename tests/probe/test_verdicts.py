@@ -16,7 +16,7 @@ pytestmark = pytest.mark.lab
 
 GOOD, INSPECTED, DENIED = "good.outside.example", "inspected.outside.example", "denied.outside.example"
 NOWHERE = "nowhere.unknown.example"
-LOGIN = {"credentials": {"file": "proxy-login"}}
+CREDENTIALS = {"credentials": {"file": "proxy-login"}}
 AS_USER = ("unshare", "--map-user=1000", "--map-group=1000")
 SILENT_SERVER = f"import socket, time; s = socket.create_server(('{OUTSIDE_ADDRESS}', 7443)); time.sleep(600)"
 TERSE_PROXY = r"""
@@ -77,7 +77,7 @@ def verdicts(report):
 def test_destinations_are_told_apart_behind_a_proxy_that_works(shared_node, squid, work):
     hosts = [GOOD, f"http://{GOOD}", DENIED, f"http://{DENIED}", NOWHERE, f"{GOOD}:1", f"{INSPECTED}:8443", INSPECTED]
     hosts.append(f"http://{NOWHERE}")
-    report = probe(shared_node, calling(work, *hosts, httpProxy=squid.url, **LOGIN), "--timeout", 60)
+    report = probe(shared_node, calling(work, *hosts, httpProxy=squid.url, **CREDENTIALS), "--timeout", 60)
 
     assert verdicts(report) == {
         f"{GOOD}:443": "ok",
@@ -96,19 +96,19 @@ def test_destinations_are_told_apart_behind_a_proxy_that_works(shared_node, squi
     assert ("CONNECT", f"{GOOD}:443", "200", "alice") in squid.requests()
 
 
-def test_the_policys_ca_cures_inspection(shared_node, squid, work):
+def test_the_policys_ca_fixes_inspection(shared_node, squid, work):
     trusted = {"file": str(shared_node.folder / "Corp Inspection CA.crt")}
-    report = probe(shared_node, calling(work, f"{INSPECTED}:8443", trustedCA=trusted, **LOGIN))
+    report = probe(shared_node, calling(work, f"{INSPECTED}:8443", trustedCA=trusted, **CREDENTIALS))
     assert verdicts(report) == {f"{INSPECTED}:8443": "ok"}
 
 
 def test_a_server_that_never_answers_times_out(shared_node, squid, work):
-    report = probe(shared_node, calling(work, f"{GOOD}:7443", **LOGIN), "--timeout", 1.5)
+    report = probe(shared_node, calling(work, f"{GOOD}:7443", **CREDENTIALS), "--timeout", 1.5)
     assert verdicts(report) == {f"{GOOD}:7443": "timeout"}
 
 
 @pytest.mark.parametrize(
-    ("proxy", "verdict", "cure"),
+    ("proxy", "verdict", "fix"),
     [
         ("http://proxy.corp.example:3129", "proxy-unreachable", "host and port"),
         ("http://misspelt.corp.example:3128", "dns-failure", "proxy's name"),
@@ -116,11 +116,11 @@ def test_a_server_that_never_answers_times_out(shared_node, squid, work):
         ("http://proxy.corp.example:3128", "password-refused", "credentials"),
     ],
 )
-def test_a_fault_of_the_proxy_is_one_finding(shared_node, squid, work, proxy, verdict, cure):
+def test_a_fault_of_the_proxy_is_one_finding(shared_node, squid, work, proxy, verdict, fix):
     report = probe(shared_node, calling(work, GOOD, DENIED, httpsProxy=proxy))
     (finding,) = report["findings"]
     assert (finding["rule"], set(verdicts(report).values())) == (verdict, {verdict})
-    assert cure in finding["fix"]
+    assert fix in finding["fix"]
 
 
 def test_a_proxy_that_ends_its_lines_without_a_carriage_return_is_understood(shared_node, squid, work):
@@ -130,7 +130,7 @@ def test_a_proxy_that_ends_its_lines_without_a_carriage_return_is_understood(sha
 
 
 def test_a_wrong_password_is_sent_only_once(shared_node, squid, work):
-    policy = calling(work, GOOD, INSPECTED, DENIED, **LOGIN)
+    policy = calling(work, GOOD, INSPECTED, DENIED, **CREDENTIALS)
     work.write("proxy-login", "alice:wrong")
     squid.requests()
     assert set(verdicts(probe(shared_node, policy)).values()) == {"password-refused"}
@@ -146,7 +146,7 @@ def test_a_wrong_password_is_sent_only_once_where_the_host_is_checked_first(shar
     shared_node.start("host-first", *command, outside=True).wait_for(
         lambda: shared_node.is_listening(3131, outside=True)
     )
-    policy = calling(work, DENIED, GOOD, INSPECTED, httpsProxy="http://proxy.corp.example:3131", **LOGIN)
+    policy = calling(work, DENIED, GOOD, INSPECTED, httpsProxy="http://proxy.corp.example:3131", **CREDENTIALS)
     work.write("proxy-login", "alice:wrong")
 
     assert list(verdicts(probe(shared_node, policy)).values()) == ["destination-denied", *["password-refused"] * 2]
@@ -155,7 +155,7 @@ def test_a_wrong_password_is_sent_only_once_where_the_host_is_checked_first(shar
 
 def test_a_direct_call_is_made_direct(shared_node, squid, work):
     squid.requests()
-    report = probe(shared_node, calling(work, GOOD, OUTSIDE_ADDRESS, noProxy=[GOOD, OUTSIDE_ADDRESS], **LOGIN))
+    report = probe(shared_node, calling(work, GOOD, OUTSIDE_ADDRESS, noProxy=[GOOD, OUTSIDE_ADDRESS], **CREDENTIALS))
     assert verdicts(report) == {f"{GOOD}:443": "dns-failure", f"{OUTSIDE_ADDRESS}:443": "destination-unreachable"}
     assert squid.requests() == set()
 
@@ -163,22 +163,22 @@ def test_a_direct_call_is_made_direct(shared_node, squid, work):
 def test_in_cluster_calls_are_made_on_a_node_and_skipped_elsewhere(shared_node, squid, work):
     shared_node.serve("backend", ADDRESS, 6443)
     facts = {"controlPlaneEndpoint": "api.corp.example:6443", "nodeCIDRs": [f"{ADDRESS}/32"]}
-    policy = work.policy("kubelet", cluster=facts, noProxy=["auto:cluster"], **LOGIN)
+    policy = work.policy("kubelet", cluster=facts, noProxy=["auto:cluster"], **CREDENTIALS)
     assert verdicts(probe(shared_node, policy)) == {"api.corp.example:6443": "ok"}
 
     away = shared_node.run(*OUTROUTE, "probe", policy, outside=True).stdout
     assert "api.corp.example:6443: it is inside the cluster, and this machine is not" in away
 
-    (finding,) = probe(shared_node, work.policy("kubelet", cluster=facts, **LOGIN))["findings"]
+    (finding,) = probe(shared_node, work.policy("kubelet", cluster=facts, **CREDENTIALS))["findings"]
     assert finding["rule"] == "destination-denied" and "add `auto:controlPlane` to noProxy" in finding["fix"]
 
 
-def test_an_audit_is_tried_with_the_nodes_own_login(shared_node, squid, work):
+def test_an_audit_is_tried_with_the_nodes_own_credentials(shared_node, squid, work):
     root = work.tree(
         {
             "/usr/lib/systemd/system/containerd.service": service("EnvironmentFile=/etc/proxy"),
             "/etc/proxy": f"HTTPS_PROXY=http://alice:{quote(PASSWORD, safe='')}@proxy.corp.example:3128\n",
-            "/etc/containerd/config.toml": f'sandbox_image = "{GOOD}/pause:3.10"\n',
+            "/etc/containerd/config.toml": f'[plugins.cri]\nsandbox_image = "{GOOD}/pause:3.10"\n',
         }
     )
     assert verdicts(probe(shared_node, "--root", root)) == {f"{GOOD}:443": "ok"}

@@ -7,7 +7,7 @@ from outroute.relay.failures import Failure
 from outroute.relay.rules import Rules
 from outroute.routing.destination import Destination
 from outroute.routing.entries import EntrySet, parse_entry
-from outroute.routing.proxies import Login, Proxies, Proxy
+from outroute.routing.proxies import Credentials, Proxies, Proxy
 from outroute.routing.router import Router
 
 SHARED = parse_access("0.0.0.0:3128", ["10.20.0.0/24,fd12::/64"])
@@ -17,7 +17,7 @@ LOCAL = [
 ]
 ONLY = EntrySet(map(parse_entry, ["vcenter.corp.example", "2001:db8::/32"]))
 PROXIES = Proxies(Proxy.parse("plain.corp.example:80"), Proxy.parse("secure.corp.example:3128"))
-RULES = Rules(Router(PROXIES, only=ONLY), Login("alice", "hush"))
+RULES = Rules(Router(PROXIES, only=ONLY), Credentials("alice", "hush"))
 
 
 @pytest.mark.parametrize("address", LOCAL)
@@ -51,10 +51,10 @@ def test_it_admits_the_listed_clients_alone():
         (b"vcenter.corp.example.other.example:443", "vcenter.corp.example.other.example:443"),
     ],
 )
-def test_a_tunnels_next_hop_and_who_gets_the_login(target, next_hop):
+def test_a_tunnels_next_hop_and_who_gets_the_credentials(target, next_hop):
     route = RULES.for_tunnel(target)
     assert str(route.next_hop) == next_hop
-    assert bool(route.login_header) == (next_hop.encode() != target)
+    assert bool(route.credentials_header) == (next_hop.encode() != target)
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from tests.relay.harness import (
 )
 from tests.support import PASSWORD
 
-LOGIN = b"Proxy-Authorization: Basic " + base64.b64encode(f"alice:{PASSWORD}".encode())
+CREDENTIALS = b"Proxy-Authorization: Basic " + base64.b64encode(f"alice:{PASSWORD}".encode())
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
 
 
@@ -45,13 +45,13 @@ def request(server, *headers, method="GET", path="/", version="1.1"):
     return "\r\n".join([f"{method} {server.url}{path} HTTP/{version}", *headers, "", ""]).encode()
 
 
-def test_a_listed_host_goes_upstream_with_the_login_and_any_other_direct(relay, upstream, origin):
+def test_a_listed_host_goes_upstream_with_the_credentials_and_any_other_direct(relay, upstream, origin):
     with relay.tunnel(f"{CLOUD}:443") as listed, relay.tunnel(origin.address) as other:
         assert echoes(listed, os.urandom(3_000_000))
         assert echoes(other, os.urandom(3_000_000))
     [head] = upstream.heads
     assert head.startswith(f"CONNECT {CLOUD}:443 HTTP/1.1\r\n".encode())
-    assert LOGIN in head
+    assert CREDENTIALS in head
     relay.wait_for_log(f'destination={CLOUD}:443 route=proxy upstream={upstream.address} reason="only has `{CLOUD}`"')
     relay.wait_for_log(f'destination={origin.address} route=direct reason="no `only` entry matches"')
     assert relay.metric('requests_total{route="proxy",outcome="ok"}') >= 1
@@ -115,7 +115,7 @@ def test_a_dead_destination_and_a_loop_are_named(relay):
     assert relay.status(f"127.0.0.1:{relay.port}").startswith("508 Loop Detected")
 
 
-def test_an_origin_gets_no_login_and_no_hop_headers(relay, upstream):
+def test_an_origin_gets_no_credentials_and_no_hop_headers(relay, upstream):
     seen = []
     own = {"Proxy-Authorization": "Basic b3du", "Connection": "X-Hop", "X-Hop": "1", "X-End": "2", "Host": "liar"}
     with replying(OK, seen=seen) as server, relay.http() as client:
@@ -124,7 +124,7 @@ def test_an_origin_gets_no_login_and_no_hop_headers(relay, upstream):
         client.request("GET", f"{server.url}?q", headers=own)
         assert client.getresponse().read() == b"ok"
     assert upstream.heads[0].startswith(f"GET http://{CLOUD}/sdk?token=hush HTTP/1.1\r\nHost: {CLOUD}\r\n".encode())
-    assert LOGIN in upstream.heads[0]
+    assert CREDENTIALS in upstream.heads[0]
     assert b"b3du" not in upstream.heads[0]
     assert seen[0].startswith(f"GET /?q HTTP/1.1\r\nHost: {server.address}\r\n".encode())
     assert b"X-End: 2" in seen[0]
@@ -133,12 +133,12 @@ def test_an_origin_gets_no_login_and_no_hop_headers(relay, upstream):
     assert "hush" not in relay.log
 
 
-def test_the_login_cannot_be_read_back(relay, upstream):
+def test_the_credentials_cannot_be_read_back(relay, upstream):
     page = b"HTTP/1.1 503 No\r\nX-Squid-Error: ERR_CONNECT_FAIL 111\r\n\r\n"
     upstream.answer = lambda sock, head: sock.sendall(page + head)
     answer = relay.ask(f"GET http://{CLOUD}/ HTTP/1.1\r\n\r\n".encode())
     assert status_of(answer).endswith("it answered 503 ERR_CONNECT_FAIL")
-    assert LOGIN not in answer
+    assert CREDENTIALS not in answer
     assert status_of(relay.ask(f"TRACE http://{CLOUD}/ HTTP/1.1\r\n\r\n".encode())).startswith("405")
 
 

@@ -17,12 +17,12 @@ from tests.support import FACTS, OUTROUTE, PASSWORD, REPOSITORY, Workspace, file
 UNIT = "outroute-relay-cloud"
 SOURCES = ("-f", REPOSITORY / "examples/relay/cluster.yaml", "-f", REPOSITORY / "examples/relay/vsphere.conf")
 ONLY = {"name": "cloud", "components": ["cloud-provider"], "only": ["auto:cloudAPI"]}
-LOGIN = {"file": "proxy-login"}
+CREDENTIALS = {"file": "proxy-login"}
 
 
 def rendered(work, scope=ONLY, sources=SOURCES, **spec):
     """The node's files, with enough around them for systemd to load the units."""
-    policy = work.policy(scopes=[scope], cluster=FACTS, credentials=LOGIN, **spec)
+    policy = work.policy(scopes=[scope], cluster=FACTS, credentials=CREDENTIALS, **spec)
     root = work.render("node", policy, *sources)
     for program in ("usr/local/bin/outroute", "bin/sh", "bin/true", "bin/systemctl"):
         work.write(f"out/{program}", "").chmod(0o755)
@@ -55,7 +55,7 @@ def test_systemd_accepts_a_hardened_relay_that_starts_before_its_users(work):
     assert units[1] in named(relay, "Wants")
 
 
-def test_the_login_is_in_one_private_file_and_a_new_one_can_be_rendered(work):
+def test_the_credentials_is_in_one_private_file_and_a_new_one_can_be_rendered(work):
     root = rendered(work)
     assert [path for path, text in files_in(root).items() if "alice" in text] == ["/etc/outroute/relay-cloud.login"]
     assert (root / "etc/outroute/relay-cloud.login").stat().st_mode & 0o777 == 0o600
@@ -84,7 +84,7 @@ def test_a_static_pod_needs_the_cloud_api_known_and_the_nodes_network(work):
 class Site:
     """A Squid that admits vCenter alone and demands a password, a host that no list names, and the relay.
 
-    The relay is started from its rendered unit, step by step as systemd would, and may not read the login.
+    The relay is started from its rendered unit, step by step as systemd would, and may not read the credentials.
     """
 
     def __init__(self, node):
@@ -116,11 +116,11 @@ class Site:
         return re.findall(rf"^{name}=(.*)$", self.unit, re.MULTILINE)
 
     def run_steps(self, name, **env):
-        login = self.node.run("cat", self.directive("StandardInput")[0].removeprefix("file:")).stdout
+        credentials = self.node.run("cat", self.directive("StandardInput")[0].removeprefix("file:")).stdout
         for step in self.directive(name):
-            self.node.run(*shlex.split(step), input=login, env=env)
+            self.node.run(*shlex.split(step), input=credentials, env=env)
 
-    def change_login(self, text):
+    def change_credentials(self, text):
         reloads = self.relay.log.count("reloaded")
         self.node.run("tee", "/etc/outroute/relay-cloud.login", input=text)
         self.run_steps("ExecReload", MAINPID=str(self.relay.pid))
@@ -151,7 +151,7 @@ def test_only_vcenter_goes_through_squid(site):
 @pytest.mark.lab
 def test_control_plain_variables_fail_on_the_unlisted_host(site):
     scopes = [{"name": "plain", "components": ["kubelet"]}]
-    spec = {"httpsProxy": site.squid.url, "noProxy": ["auto:cluster"], "cluster": FACTS, "credentials": LOGIN}
+    spec = {"httpsProxy": site.squid.url, "noProxy": ["auto:cluster"], "cluster": FACTS, "credentials": CREDENTIALS}
     work = Workspace(site.work.folder / "control")
     root = work.render("node", work.policy(scopes=scopes, **spec))
     work.write("out/lib/systemd/system/kubelet.service", service())
@@ -162,7 +162,7 @@ def test_control_plain_variables_fail_on_the_unlisted_host(site):
 
 
 @pytest.mark.lab
-def test_go_shows_each_cause_and_a_new_login_needs_no_restart(site):
+def test_go_shows_each_cause_and_a_new_credentials_needs_no_restart(site):
     assert (
         "DNS Lookup Failed For Destination nowhere.corp.example:443" in site.kubectl_apply(site.env, "nowhere").stderr
     )
@@ -170,9 +170,9 @@ def test_go_shows_each_cause_and_a_new_login_needs_no_restart(site):
     policy = yaml.safe_load(path.read_text())
     policy["spec"]["scopes"][0]["only"].append("esx.corp.example")
     path.write_text(yaml.safe_dump(policy))
-    site.change_login("alice:outdated\n")
-    assert "it rejected the relay's login" in site.kubectl_apply(site.env, "vcenter").stderr
-    site.change_login(f"alice:{PASSWORD}\n")
+    site.change_credentials("alice:outdated\n")
+    assert "it rejected the relay's credentials" in site.kubectl_apply(site.env, "vcenter").stderr
+    site.change_credentials(f"alice:{PASSWORD}\n")
     assert "does not admit esx.corp.example:443" in site.kubectl_apply(site.env, "esx").stderr
     assert site.kubectl_apply(site.env, "vcenter").returncode == 0
     assert PASSWORD not in site.relay.log

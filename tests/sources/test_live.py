@@ -74,7 +74,7 @@ def lab(control_plane):
     lab = Lab(control_plane)
     rule = {"apiGroups": ["", "apps"], "resources": ["pods", "deployments"], "verbs": ["list"]}
     rbac = "rbac.authorization.k8s.io/v1"
-    login = [from_secret("LOGIN", "egress-login"), from_secret("DATABASE_PASSWORD", "database")]
+    credentials = [from_secret("LOGIN", "egress-login"), from_secret("DATABASE_PASSWORD", "database")]
     control_plane.apply(
         {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}},
         thing("ServiceAccount", "viewer"),
@@ -88,7 +88,9 @@ def lab(control_plane):
         *(thing("Secret", name, stringData={"value": PASSWORD}) for name in ("database", "egress-login", "keys")),
         deployment("plain", env=[{"name": "HTTPS_PROXY", "value": PROXY}]),
         deployment("secretive", env=[from_secret("HTTPS_PROXY", "egress")]),
-        deployment("joined", env=[*login, {"name": "HTTPS_PROXY", "value": "http://a:$(LOGIN)@proxy.corp.example"}]),
+        deployment(
+            "joined", env=[*credentials, {"name": "HTTPS_PROXY", "value": "http://a:$(LOGIN)@proxy.corp.example"}]
+        ),
         deployment("opaque", envFrom=[{"secretRef": {"name": "keys"}}]),
         deployment("elsewhere", "default", env=[{"name": "HTTPS_PROXY", "value": PROXY}]),
     )

@@ -20,7 +20,7 @@ from tests.provisioners import (
 from tests.support import PASSWORD, PROXY, REPOSITORY, files_in, findings, routes
 
 CONTAINERD = "/etc/outroute/containerd.env"
-LOGIN = {"credentials": {"file": "proxy-login"}}
+CREDENTIALS = {"credentials": {"file": "proxy-login"}}
 INSIDE = {"noProxy": ["auto:cluster"], "cluster": NODES}
 EXAMPLE = (REPOSITORY / "examples/cluster-api/cluster.yaml").read_text()
 
@@ -47,7 +47,7 @@ def test_a_policy_that_no_longer_reaches_them_leaves_the_objects_as_they_were(wo
         {"name": "main", "components": ["containerd", "apt", "bootstrap"]},
         {"name": "relayed", "components": ["shell", "control-plane"], "only": ["login.example.com"]},
     ]
-    wide = injected(work, work.policy(scopes=scopes, trustedCA={"file": "ca.pem"}, **INSIDE, **LOGIN), objects)
+    wide = injected(work, work.policy(scopes=scopes, trustedCA={"file": "ca.pem"}, **INSIDE, **CREDENTIALS), objects)
     assert wide != objects
     narrow = work.policy("containerd")
     assert injected(work, narrow, wide) == injected(work, narrow, objects)
@@ -83,7 +83,7 @@ def test_a_password_is_only_in_the_secret_and_never_live_jinja(work, password):
         {"name": "main", "components": ["containerd", "apt"]},
         {"name": "relayed", "components": ["kubelet"], "only": ["registry.example.com"]},
     ]
-    policy = work.policy(scopes=scopes, **LOGIN)
+    policy = work.policy(scopes=scopes, **CREDENTIALS)
     work.write("proxy-login", f"alice:{password}\n")
     result = run_inject(work, policy, cluster_api(), "--secrets-out", work.folder / "secrets.yaml")
     assert result.exit_code == 0

@@ -6,11 +6,11 @@ from tests.lab.systemd import service
 from tests.support import FACTS, PASSWORD, PROXY, files_in
 
 EVERYTHING = ("containerd", "crio", "docker", "kubelet", "k3s", "apt", "dnf")
-LOGIN = {"file": "proxy-login"}
+CREDENTIALS = {"file": "proxy-login"}
 
 
 def test_a_password_lands_only_in_private_files(work):
-    policy = work.policy(*EVERYTHING, credentials=LOGIN, noProxy=["auto:cluster"], cluster=FACTS)
+    policy = work.policy(*EVERYTHING, credentials=CREDENTIALS, noProxy=["auto:cluster"], cluster=FACTS)
     result = work.run("render", policy, "--target", "node", "--out", work.folder / "out")
 
     files = files_in(work.folder / "out")
@@ -83,7 +83,7 @@ def test_on_k3s_containerd_is_reached_through_the_prefix(work):
     [
         ("kubelet", {"cluster": FACTS}, "auto:controlPlane", 0),
         ("kubelet", {"noProxy": ["auto:cluster"]}, "spec.cluster.controlPlaneEndpoint", 0),
-        ("shell", {"credentials": LOGIN}, "relay", 1),
+        ("shell", {"credentials": CREDENTIALS}, "relay", 1),
     ],
     ids=["misrouted", "pending", "password"],
 )

@@ -64,7 +64,7 @@ spec:
                   type: string
               credentials:
                 type: object
-                description: Where the proxy's login is kept.
+                description: Where the proxy's credentials are kept.
                 properties:
                   file:
                     type: string
@@ -148,7 +148,7 @@ spec:
                 type: array
                 items:
                   type: object
-                  description: Who may use the proxy. One that names a proxy inherits neither the other proxy nor the login.
+                  description: Who may use the proxy. One that names a proxy inherits neither the other proxy nor the credentials.
                   required:
                   - name
                   properties:
@@ -165,7 +165,7 @@ spec:
                         type: string
                     credentials:
                       type: object
-                      description: Where the proxy's login is kept.
+                      description: Where the proxy's credentials are kept.
                       properties:
                         file:
                           type: string
@@ -302,7 +302,7 @@ spec:
                       description: The relay's loopback port. Left out, a stable one is derived from the scope's name.
                     shareCredentialsWithNode:
                       type: boolean
-                      description: Accept that any process on the node can use the relay's login.
+                      description: Accept that any process on the node can use the relay's credentials.
                     restartStale:
                       type: boolean
                       description: Let the operator restart the scope's workloads when they run with stale settings.
@@ -315,12 +315,12 @@ spec:
                     description: Change no pod and no object, and only report what would change.
                   componentNamespaces:
                     type: array
-                    description: Where a pod that looks like a component is trusted with the login, and as a source of facts.
+                    description: Where a pod that looks like a component is trusted with the credentials, and as a source of facts.
                     items:
                       type: string
                   clusterAPINamespaces:
                     type: array
-                    description: The namespaces whose Cluster API Clusters may name this policy, and so get its login.
+                    description: The namespaces whose Cluster API Clusters may name this policy, and so get its credentials.
                     items:
                       type: string
           status:
@@ -438,7 +438,7 @@ spec:
                       type: string
               findings:
                 type: array
-                description: Errors and warnings, with their cures.
+                description: Errors and warnings, with their fixes.
                 items:
                   type: object
                   properties:

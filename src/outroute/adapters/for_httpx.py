@@ -48,9 +48,11 @@ class _Switch(Generic[Transport]):
         }
 
     def _httpx_proxy(self, proxy: Proxy, context: ssl.SSLContext | None) -> httpx.Proxy:
-        login = self._routes.login
+        credentials = self._routes.credentials
         context = context if proxy.server.scheme == "https" else None
-        return httpx.Proxy(proxy.url(), auth=(login.user, login.password) if login else None, ssl_context=context)
+        return httpx.Proxy(
+            proxy.url(), auth=(credentials.user, credentials.password) if credentials else None, ssl_context=context
+        )
 
     def _choose(self, request: httpx.Request) -> Transport:
         try:

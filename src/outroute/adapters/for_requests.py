@@ -7,7 +7,7 @@ import requests
 from requests.adapters import HTTPAdapter
 
 from outroute.adapters.routes import Routes
-from outroute.routing.proxies import Login
+from outroute.routing.proxies import Credentials
 
 
 class RoutedSession(requests.Session):
@@ -17,9 +17,11 @@ class RoutedSession(requests.Session):
         super().__init__()
         self.trust_env = False
         self._routes = routes
-        # requests encodes a login as Latin-1. This way the proxy gets UTF-8, as it does from the other clients.
-        login = routes.login
-        self._login = login and Login(*(text.encode().decode("latin-1") for text in (login.user, login.password)))
+        # requests encodes credentials as Latin-1. This way the proxy gets UTF-8, as it does from the other clients.
+        credentials = routes.credentials
+        self._credentials = credentials and Credentials(
+            *(text.encode().decode("latin-1") for text in (credentials.user, credentials.password))
+        )
         if context := routes.tls_context():
             adapter = _TrustingAdapter(context)
             self.mount("https://", adapter)
@@ -31,11 +33,11 @@ class RoutedSession(requests.Session):
             proxy = self._routes.proxy_for(url) if url.lower().startswith(("http:", "https:")) else None
         except ValueError as error:
             raise requests.exceptions.InvalidURL(error, request=request) from None
-        options["proxies"] = {"all": proxy.url(self._login)} if proxy else {}
+        options["proxies"] = {"all": proxy.url(self._credentials)} if proxy else {}
         return super().send(request, **options)
 
     def rebuild_proxies(self, prepared_request: requests.PreparedRequest, proxies: Any) -> dict[str, str]:
-        """A redirect inherits nothing, so the proxy's login cannot reach a host that is called directly."""
+        """A redirect inherits nothing, so the proxy's credentials cannot reach a host that is called directly."""
         prepared_request.headers.pop("Proxy-Authorization", None)
         return {}
 

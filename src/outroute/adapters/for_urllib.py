@@ -31,7 +31,7 @@ class _RoutingHandler(HTTPHandler, HTTPSHandler):
     https_open = http_open
 
     def _routed(self, original: Request) -> Request:
-        """A copy, so that neither a redirect nor a retry inherits the proxy or its login."""
+        """A copy, so that neither a redirect nor a retry inherits the proxy or its credentials."""
         try:
             proxy = self._routes.proxy_for(f"{original.type}://{original.host}")
         except ValueError as error:
@@ -39,11 +39,11 @@ class _RoutingHandler(HTTPHandler, HTTPSHandler):
         if proxy is None:
             return original
         if original.type == proxy.server.scheme == "https":
-            # It would send CONNECT, and the login, in the clear.
+            # It would send CONNECT, and the credentials, in the clear.
             raise URLError("urllib cannot tunnel through an https:// proxy; use the requests or httpx adapter")
         request = copy(original)
         request.unredirected_hdrs = dict(original.unredirected_hdrs)
         request.set_proxy(str(proxy.server), proxy.server.scheme)
-        if login := self._routes.login:
-            request.add_unredirected_header("Proxy-Authorization", f"Basic {login.basic_token}")
+        if credentials := self._routes.credentials:
+            request.add_unredirected_header("Proxy-Authorization", f"Basic {credentials.basic_token}")
         return request

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from outroute.routing.decision import Decision
 from outroute.routing.destination import Destination
-from outroute.routing.proxies import Login, Proxy
+from outroute.routing.proxies import Credentials, Proxy
 from outroute.routing.router import Router
 
 
 @dataclass(frozen=True)
 class Routes:
     router: Router
-    login: Login | None
+    credentials: Credentials | None
     certificates: tuple[str, ...]
 
     def decide(self, url: str) -> Decision:

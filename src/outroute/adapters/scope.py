@@ -64,7 +64,7 @@ class Scope:
 def load_scope(
     policy: PathName, name: str | None = None, *, files: Iterable[PathName] = (), allow_pending: bool = False
 ) -> Scope:
-    """Read a policy file, with its login and CA. `name` may be left out if it has a single scope.
+    """Read a policy file, with its credentials and CA. `name` may be left out if it has a single scope.
 
     `files` are manifests or kubeadm configuration, as for `-f`: they give the facts behind `auto:` entries.
     Raises ValueError for bad input, and for an `auto:` entry that stays unknown unless `allow_pending`.
@@ -81,10 +81,10 @@ def load_scope(
     scope = scopes[name]
     if scope.pending and not allow_pending:
         word = scope.pending[0]
-        cure = f"state `{settling_field(word)}`, give `files` that hold it, or pass allow_pending=True"
-        raise InputError(f"auto:{word} is pending in scope `{name}`; {cure}", scope.location)
-    login = policy_file.read_login(scope.credentials, inventory.manifests) if scope.credentials else None
-    routes = Routes(scope.router, login, tuple(policy_file.read_certificates(inventory.manifests)))
+        fix = f"state `{settling_field(word)}`, give `files` that hold it, or pass allow_pending=True"
+        raise InputError(f"auto:{word} is pending in scope `{name}`; {fix}", scope.location)
+    credentials = policy_file.read_credentials(scope.credentials, inventory.manifests) if scope.credentials else None
+    routes = Routes(scope.router, credentials, tuple(policy_file.read_certificates(inventory.manifests)))
     return Scope(name, routes, tuple(f"auto:{word}" for word in scope.pending))
 
 

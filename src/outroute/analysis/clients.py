@@ -163,11 +163,11 @@ def _imported(commands: list[list[str]]) -> tuple[str, ...]:
 
 @cache
 def _named(ids: tuple[str, ...]) -> Clients:
-    return tuple(map(_model, ids))
+    return tuple(map(client_model, ids))
 
 
 @cache
-def _model(name: str) -> Client:
+def client_model(name: str) -> Client:
     if name == BUSYBOX_WGET.id:
         return BUSYBOX_WGET
     if name == _OPTED_IN_NODE:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from ipaddress import ip_network
 
 from outroute.analysis.intended_entries import intended_entries, is_over_broad, widened
-from outroute.analysis.variables import LIST_NAMES, proxies_in, route_settings, without_login
+from outroute.analysis.variables import LIST_NAMES, proxies_in, route_settings, without_credentials
 from outroute.cluster.calls.service_names import PRIVATE_ENDINGS
 from outroute.cluster.effective.units import is_own_path
 from outroute.cluster.effective.unread import shell_profiles, unread_files
@@ -126,7 +126,7 @@ def without_embedded_prefix(name: str) -> str:
 
 
 def proxy_server(value: str) -> Destination | None:
-    """Where a proxy setting points, if it is well-formed after its login."""
+    """Where a proxy setting points, if it is well-formed after its credentials."""
     scheme, separator, rest = value.strip().partition("://")
     return Destination.parse_or_none(f"{scheme if separator else 'http'}://{(rest or scheme).rpartition('@')[2]}")
 
@@ -134,4 +134,4 @@ def proxy_server(value: str) -> Destination | None:
 def _evidence(where: str, env: Mapping[str, str | None]) -> Iterator[Evidence]:
     plain = {without_embedded_prefix(name): value for name, value in env.items()}
     if proxy := next(iter(proxies_in(plain).values()), None):
-        yield Evidence(where, proxy, without_login(next(filter(None, map(plain.get, LIST_NAMES)), "")))
+        yield Evidence(where, proxy, without_credentials(next(filter(None, map(plain.get, LIST_NAMES)), "")))

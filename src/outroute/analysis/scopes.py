@@ -15,7 +15,7 @@ from outroute.cluster.inventory import Inventory
 from outroute.cluster.process import Process
 from outroute.cluster.workloads import Workload
 from outroute.location import Location
-from outroute.policy.model import ClusterFacts, Credentials, Policy, Scope, Spec
+from outroute.policy.model import ClusterFacts, CredentialsRef, Policy, Scope, Spec
 from outroute.policy.values import is_placeholder
 from outroute.programs.catalog import CLOUD_GROUP
 from outroute.routing.entries import Entry, EntrySet, parse_entry
@@ -31,7 +31,7 @@ class ResolvedScope:
     stated: Scope
     location: Location
     proxies: Proxies
-    credentials: Credentials | None
+    credentials: CredentialsRef | None
     bypass: EntryList
     only: EntryList | None
     # The list that the scope's components get. For a relayed one, just the in-cluster destinations.

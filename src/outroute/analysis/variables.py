@@ -64,7 +64,7 @@ def _stops_the_jvm(options: str) -> bool:
         return "roxy" in options
 
 
-def without_login(bypass: str) -> str:
+def without_credentials(bypass: str) -> str:
     """People paste the proxy's URL into a list. Once the list is split, no mask finds the password's pieces."""
     if "@" not in bypass:
         return bypass
@@ -77,8 +77,8 @@ def route_settings(process: Process) -> dict[str, Setting]:
     settings = _route_settings(process)
     for name in LIST_NAMES:
         if (found := settings.get(name)) and found.value and "@" in found.value:
-            written = found.written and without_login(found.written)
-            settings[name] = replace(found, value=without_login(found.value), written=written)
+            written = found.written and without_credentials(found.written)
+            settings[name] = replace(found, value=without_credentials(found.value), written=written)
     return settings
 
 

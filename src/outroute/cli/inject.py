@@ -53,7 +53,9 @@ class Choices:
 @click.option("--image", default="", metavar="IMAGE", help="The image of the relay sidecar.")
 @click.option("--replace", is_flag=True, help="Replace a container's own proxy settings, rather than keep them.")
 @click.option("--static", is_flag=True, help="The bare Pods in the input are static pods.")
-@click.option("--secrets-out", default="", type=click.Path(), help="Write the login's Secrets to this file, at 0600.")
+@click.option(
+    "--secrets-out", default="", type=click.Path(), help="Write the Secrets with the credentials to this file, at 0600."
+)
 @click.option(
     "--support-out", default="", type=click.Path(), help="Write the pods' ConfigMaps here, not to the output."
 )
@@ -143,5 +145,5 @@ def _write_files(result: Injection, choices: Choices) -> list[str]:
         elif path:
             notes.append(f"The output needs nothing from {path}, so that file was not written.")
     if result.secrets and not choices.secrets_out:
-        notes.append("The output refers to Secrets with the proxy's login. Write them with --secrets-out FILE.")
+        notes.append("The output refers to Secrets with the proxy's credentials. Write them with --secrets-out FILE.")
     return notes

@@ -17,7 +17,7 @@ from outroute.node.disk import Disk
 from outroute.node.live import Options
 from outroute.node.operations import Apply, Outcome, Rollback
 from outroute.node.rollout import Undone
-from outroute.node.waiting import Patience
+from outroute.node.services import Patience
 from outroute.redaction import printable
 from outroute.relay.health import why_unhealthy
 

@@ -27,7 +27,7 @@ def load_plan(policy_path: str, sources: Sources) -> tuple[PolicyFile, Plan]:
 
 def materials_for(policy_file: PolicyFile, inventory: Inventory) -> Materials:
     return Materials(
-        cache(partial(policy_file.read_login, manifests=inventory.manifests)),
+        cache(partial(policy_file.read_credentials, manifests=inventory.manifests)),
         cache(partial(policy_file.read_certificates, inventory.manifests)),
         # One node's shared files would be wrong on the others.
         inventory.trees[0] if len(inventory.trees) == 1 else MemoryTree(),

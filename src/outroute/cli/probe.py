@@ -21,10 +21,9 @@ from outroute.location import Location
 from outroute.plan.model import Plan
 from outroute.probe.allow_list import allow_list, as_squid_acl, as_text, unnamed_needs
 from outroute.probe.attempts import Vantage, Way, proxy_of, select
+from outroute.probe.credentials import audited_way, planned_way
 from outroute.probe.dial import Settings
-from outroute.probe.logins import audited_way, planned_way
-from outroute.probe.run import PARALLEL, TIMEOUT, result_findings, run_attempts, trusting
-from outroute.probe.vantage import has_cluster_address
+from outroute.probe.run import PARALLEL, TIMEOUT, has_cluster_address, result_findings, run_attempts, trusting
 from outroute.sources.files import read_text
 from outroute.sources.inventory import Sources, read_inventory
 from outroute.sources.policy_file import MAX_CA_BYTES
@@ -125,7 +124,7 @@ def _strict_complaints(calls: _Calls, sources: Sources) -> list[str]:
 def _planned(policy_path: str, sources: Sources) -> _Calls:
     policy_file, plan = load_plan(policy_path, sources)
     materials = materials_for(policy_file, plan.planner.inventory)
-    way_of = partial(planned_way, plan=plan, read_login=materials.read_login)
+    way_of = partial(planned_way, plan=plan, read_credentials=materials.read_credentials)
     return _Calls(plan.flows, plan.planner.facts, way_of, lambda: list(materials.read_certificates()), plan)
 
 

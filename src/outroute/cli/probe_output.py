@@ -35,7 +35,7 @@ def probe_json(
     for attempt, same in selection.attempts.items():
         result = results.get(attempt)
         verdict = {"verdict": result.verdict.value if result else "not-tried"}
-        told = {"detail": (result and result.detail) or None, "fix": (result and result.cure) or None}
+        told = {"detail": (result and result.detail) or None, "fix": (result and result.fix) or None}
         flows += [flow_json(flow) | verdict | told for flow in same]
     flows += [flow_json(flow) | {"verdict": "skipped", "detail": why, "fix": None} for flow, why in selection.skipped]
     hosts = [

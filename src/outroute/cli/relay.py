@@ -79,7 +79,7 @@ def command(
 ) -> None:
     """Run a forward proxy that sends each request direct or upstream, by one scope's rules.
 
-    It adds the upstream's login, follows changes to its files (or SIGHUP), drains on SIGTERM,
+    It adds the upstream's credentials, follows changes to its files (or SIGHUP), drains on SIGTERM,
     and answers GET /healthz and /metrics. Its log goes to standard error.
 
     \b

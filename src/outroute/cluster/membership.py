@@ -90,8 +90,8 @@ def _choose(names: list[str], wanted: str | None) -> str | None:
         return matches[0]
     if matches:
         raise InputError(f"the sources describe several clusters called `{wanted}`: choose from {', '.join(matches)}")
-    cure = "leave out --cluster" if names == [HOST] else suggest(wanted, names)
-    raise InputError(f"the sources describe no cluster `{wanted}`: {cure}")
+    fix = "leave out --cluster" if names == [HOST] else suggest(wanted, names)
+    raise InputError(f"the sources describe no cluster `{wanted}`: {fix}")
 
 
 def _identity(manifest: Manifest) -> tuple[str, str, str]:

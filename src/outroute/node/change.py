@@ -54,14 +54,14 @@ def _text(snapshot: Snapshot | None) -> str | None:
 
 
 class Failure(Exception):
-    """A step did not work. The message gives the cause and the cure."""
+    """A step did not work. The message gives the cause and the fix."""
 
 
 # Wider than `mask_text`: a password that was typed into a file may hold spaces, quotes and anything else.
-_LOGIN = re.compile(r"""(://[^\s:/@]*:|[=\s"'][^\s:/@="']+:(?!//|\s)|://(?=[^\s:/@]+@)).*@""")
-# The two ends of a login that YAML has folded over several lines. The second may also be a token.
-_LOGIN_START = re.compile(r"(://[^\s:/@\[]*:)(?!\d+(?:[/,;\"']|$))[^@]*$")
-_LOGIN_END = re.compile(r"""^(\s*(?:[^=@]*=|(?:- )?value:\s+)?["']?).*@(?!sha256:)""")
+_CREDENTIALS = re.compile(r"""(://[^\s:/@]*:|[=\s"'][^\s:/@="']+:(?!//|\s)|://(?=[^\s:/@]+@)).*@""")
+# The two ends of credentials that YAML has folded over several lines. The second may also be a token.
+_CREDENTIALS_START = re.compile(r"(://[^\s:/@\[]*:)(?!\d+(?:[/,;\"']|$))[^@]*$")
+_CREDENTIALS_END = re.compile(r"""^(\s*(?:[^=@]*=|(?:- )?value:\s+)?["']?).*@(?!sha256:)""")
 # Other programs' secrets too, since they may share a line with a proxy setting.
 _SECRET = re.compile(
     r"""((?:passw(?:or)?d|secret|token)[\w-]*(?:\s*=|"\s*:|:(?=\s))\s*|\spassword\s+)(?:"(?:\\.|[^"\\])*"(?=\s*[,}])|.*)""",
@@ -91,7 +91,7 @@ def _lines(snapshot: Snapshot | None) -> list[str]:
 
 def _masked(line: str) -> str:
     line = line.rstrip("\r\n").expandtabs(4)
-    line, logins = _LOGIN.subn(rf"\1{MASK}@", line)
-    if not logins:
-        line = _LOGIN_END.sub(rf"\1{MASK}@", _LOGIN_START.sub(rf"\1{MASK}", line))
+    line, credentials_by_scope = _CREDENTIALS.subn(rf"\1{MASK}@", line)
+    if not credentials_by_scope:
+        line = _CREDENTIALS_END.sub(rf"\1{MASK}@", _CREDENTIALS_START.sub(rf"\1{MASK}", line))
     return printable(_SECRET.sub(rf"\1{MASK}", line))

@@ -22,7 +22,7 @@ _STAGED, _SPARE = ".{}.outroute-new", ".{}.outroute-old"
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 # These vouch for the old contents.
 _NOT_COPIED = ("security.ima", "security.evm")
-_CURES = {
+_FIXES = {
     errno.ENOSPC: "free some space",
     errno.EDQUOT: "free some space",
     errno.EROFS: "mount it read-write",
@@ -142,8 +142,8 @@ class Disk:
         try:
             yield
         except OSError as error:
-            cure = _CURES.get(error.errno or 0, "mend that")
-            message = f"cannot be {verb}: {error.strerror}; {cure}, and try again"
+            fix = _FIXES.get(error.errno or 0, "mend that")
+            message = f"cannot be {verb}: {error.strerror}; {fix}, and try again"
             raise InputError(message, self.tree.locate(place)) from None
 
     @contextlib.contextmanager

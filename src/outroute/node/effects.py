@@ -12,7 +12,7 @@ from outroute.node.change import Change, tree_after, tree_before
 from outroute.plan.grants import Grant
 from outroute.programs.catalog import BUILT_IN, Catalog
 from outroute.routing.variables import is_proxy_variable
-from outroute.targets.node.host import APT_LOGIN
+from outroute.targets.node.host import APT_CREDENTIALS
 from outroute.targets.node.relay import UNIT_PREFIX
 from outroute.targets.node.systemd import UNIT_DIRECTORY
 
@@ -75,13 +75,13 @@ def in_start_order(units: Iterable[str]) -> list[str]:
 
 
 def repointed(grants: Sequence[Grant], changes: Sequence[Change], tree: Tree, catalog: Catalog) -> list[Grant]:
-    """The grants that get another proxy, login or CA than the node has now."""
+    """The grants that get another proxy, credentials or CA than the node has now."""
     old, new = (_proxies(side(changes, tree), catalog) for side in (tree_before, tree_after))
     paths = [change.path for change in changes]
 
     def is_repointed(grant: Grant) -> bool:
         names = [unit for unit, _ in grant.units] or [grant.component]
-        own = (f"{OWN_DIRECTORY}/relay-{grant.scope.name}.", *([APT_LOGIN] if grant.client.id == "apt" else []))
+        own = (f"{OWN_DIRECTORY}/relay-{grant.scope.name}.", *([APT_CREDENTIALS] if grant.client.id == "apt" else []))
         has_new_file = any(path.startswith(own) or path.endswith(".crt") for path in paths)
         return has_new_file or any(not new.get(name, set()) <= old.get(name, set()) for name in names)
 
@@ -89,7 +89,7 @@ def repointed(grants: Sequence[Grant], changes: Sequence[Change], tree: Tree, ca
 
 
 def _proxies(tree: Tree, catalog: Catalog) -> dict[str, set[tuple[str, str | None]]]:
-    """By unit or component, the settings that name a proxy or its login."""
+    """By unit or component, the settings that name a proxy or its credentials."""
     found: dict[str, set[tuple[str, str | None]]] = {}
     for process in node_processes(tree, catalog):
         found.setdefault(process.unit or process.component, set()).update(

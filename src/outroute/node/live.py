@@ -9,8 +9,8 @@ from functools import partial
 from outroute.node import pod_health, services
 from outroute.node.change import Failure
 from outroute.node.effects import Effects, PodStep, in_start_order
+from outroute.node.services import Patience
 from outroute.node.state import Owed, State
-from outroute.node.waiting import Patience
 from outroute.targets.node.relay import PROGRAM, UNIT_PREFIX
 from outroute.targets.node.systemd import RELOAD
 
@@ -162,7 +162,7 @@ class LiveNode:
         self.restarted.append(unit)
 
     def _revive(self, unit: str) -> None:
-        """The change may be its cure, but is not to blame if it stays down."""
+        """The change may be its fix, but is not to blame if it stays down."""
         try:
             self._restart(unit)
         except Failure:

@@ -125,8 +125,8 @@ class Rollback(Operation):
         super().__init__(disk, state, changes, options, unfinished is not None)
 
     def obstacles(self) -> list[str]:
-        cure = "was edited after the apply. Save what you need from it, and pass --force to overwrite it."
-        return [f"{self._disk.tree.locate(path)} {cure}" for path in self._edited] + super().obstacles()
+        fix = "was edited after the apply. Save what you need from it, and pass --force to overwrite it."
+        return [f"{self._disk.tree.locate(path)} {fix}" for path in self._edited] + super().obstacles()
 
     def run(self) -> None:
         if not self.is_resumed:

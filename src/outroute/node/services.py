@@ -1,10 +1,11 @@
 """systemd, through `systemctl`."""
 
 import subprocess
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from outroute.node.change import Failure
-from outroute.node.waiting import Patience
 
 # `systemctl restart` has waited for the start already. This is only for systemd to try again after a crash.
 _RETRY_SECONDS = 30
@@ -17,6 +18,31 @@ class Status:
     needs_reload: bool
     is_loaded: bool
     is_troubled: bool  # It ought to run, and does not.
+
+
+@dataclass(frozen=True)
+class Patience:
+    timeout: float  # How long it may take to come up.
+    settle: float  # How long it must then stay up.
+
+    def wait_until_steady(self, observe: Callable[[], object]) -> bool:
+        """`observe` gives something false while it is down, and otherwise what tells one run from the next."""
+        deadline = time.monotonic() + self.timeout
+        while True:
+            run = observe()
+            if run and self._lasts(run, observe):
+                return True
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(_POLL_SECONDS)
+
+    def _lasts(self, run: object, observe: Callable[[], object]) -> bool:
+        end = time.monotonic() + self.settle
+        while time.monotonic() < end:
+            time.sleep(_POLL_SECONDS)
+            if observe() != run:
+                return False
+        return True
 
 
 def status_of(unit: str) -> Status | None:
@@ -80,3 +106,6 @@ def _check(line: str, result: subprocess.CompletedProcess[str]) -> None:
     if result.returncode:
         said = " ".join((result.stderr or result.stdout).split())[:400].rstrip(".")
         raise Failure(f"`{line}` failed: {said or f'exit status {result.returncode}'}")
+
+
+_POLL_SECONDS = 0.2

@@ -1,29 +1,30 @@
 """The files that a plan wants on one node."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from outroute.analysis.findings import Finding
 from outroute.cluster.effective.node import node_processes
-from outroute.cluster.effective.units import OWN_DIRECTORY, OWN_DROP_IN
+from outroute.cluster.effective.units import OWN_DIRECTORY, OWN_DROP_IN, UNIT_DIRECTORIES, read_unit
 from outroute.cluster.tree import MemoryTree, Tree
 from outroute.errors import InputError
 from outroute.formats.managed_block import has_block, without_block
+from outroute.formats.prose import some_of
 from outroute.node.conflicts import conflict_findings
-from outroute.node.presence import as_installed, has_unit, presence_notes
 from outroute.node.static_pods import edit_static_pods
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.plan.overlay import Overlay
 from outroute.programs.hooks.dnf import DNF_FILES
 from outroute.programs.hooks.shell import ETC_ENVIRONMENT
+from outroute.programs.model import Form
 from outroute.targets.limits import is_barred
 from outroute.targets.machine import BOOTSTRAP_ENV
 from outroute.targets.node import node_files, node_grants
-from outroute.targets.node.certificates import CA_STORES
 from outroute.targets.node.docker import DEFAULTS as DOCKER_DEFAULTS
-from outroute.targets.node.host import APT_CONF, APT_LOGIN
+from outroute.targets.node.host import APT_CONF, APT_CREDENTIALS, CA_STORES
 from outroute.targets.node.systemd import RELOAD, UNIT_DIRECTORY, environment_path
 from outroute.targets.output import HEADER, File, Materials
 
@@ -101,7 +102,11 @@ def _own_files(tree: Tree) -> Iterator[File]:
     """Known by name and first line, not from the state, so that those from `render` or a first boot count too."""
     names = (name for name in tree.names(OWN_DIRECTORY) if f"{OWN_DIRECTORY}/{name}" != BOOTSTRAP_ENV)
     units = [name.removesuffix(".env") for name in names if name.endswith(".env")]
-    candidates = {APT_CONF: "", APT_LOGIN: "", f"/etc/systemd/system.conf.d/{OWN_DROP_IN}": "systemctl daemon-reexec"}
+    candidates = {
+        APT_CONF: "",
+        APT_CREDENTIALS: "",
+        f"/etc/systemd/system.conf.d/{OWN_DROP_IN}": "systemctl daemon-reexec",
+    }
     for name in tree.names(OWN_DIRECTORY):
         if re.fullmatch(r"relay-.+\.(yaml|crt)", name) or name.removesuffix(".env") in units:
             candidates[f"{OWN_DIRECTORY}/{name}"] = ""
@@ -113,12 +118,54 @@ def _own_files(tree: Tree) -> Iterator[File]:
     for path, command in candidates.items():
         if (tree.read(path) or "").startswith(HEADER):
             yield File(path, "", commands=(command,) if command else ())
-            # A login has no first line to know it by, but the relay's policy names it.
-            login = path.removesuffix(".yaml") + ".login"
-            if path.endswith(".yaml") and login.rpartition("/")[2] in (tree.read(path) or ""):
-                yield File(login, "")
+            # Credentials have no first line to know it by, but the relay's policy names it.
+            credentials = path.removesuffix(".yaml") + ".login"
+            if path.endswith(".yaml") and credentials.rpartition("/")[2] in (tree.read(path) or ""):
+                yield File(credentials, "")
     users = tuple(unit for unit in units if tree.read(environment_path(unit)))
     for _, directory, command in CA_STORES:
         for name in tree.names(directory):
             if re.fullmatch(r"outroute-\d+\.crt", name):
                 yield File(f"{directory}/{name}", "", commands=(command,), restarts=users)
+
+
+def has_unit(tree: Tree, name: str) -> bool:
+    """outroute's own drop-in is no sign of it, since that outlives the package."""
+    unit = read_unit(tree, name)
+    return unit is not None and any(not path.endswith(OWN_DROP_IN) for path in unit.files)
+
+
+def as_installed(grant: Grant, tree: Tree) -> Grant | None:
+    """The grant with just the services that the node has, or None if it lacks the component."""
+    if grant.form is Form.UNIT:
+        units = [(unit, prefix) for unit, prefix in grant.units if has_unit(tree, unit)]
+        units = units or [
+            (unit, prefix)
+            for unit, prefix in grant.units
+            if not prefix and not _is_masked(tree, unit) and _is_installed(grant, tree)
+        ]
+        return replace(grant, units=tuple(units)) if units else None
+    if grant.form is Form.STATIC_POD:
+        return None  # The node's own manifests say which it has.
+    return grant if not (grant.program and grant.program.installed_if) or _is_installed(grant, tree) else None
+
+
+def presence_notes(plan: Plan, present: list[Grant], tree: Tree) -> Iterator[str]:
+    names = {grant.component for grant in present}
+    others = [grant for name, grant in plan.grants.items() if name not in names]
+    if absent := [grant.component for grant in others if grant.form not in (Form.POD, Form.COMMAND)]:
+        yield f"Not on this node, and so left out: {', '.join(absent)}."
+    if pods := [grant.component for grant in others if grant.form is Form.POD]:
+        yield f"Pods are not reached from a node: {some_of(pods)}. Use `outroute inject` or the operator."
+    for unit in (unit for grant in present for unit, _ in grant.units if not has_unit(tree, unit)):
+        yield f"The node has {unit}, but no {unit}.service. Its drop-in counts once systemd runs it by that name."
+
+
+def _is_masked(tree: Tree, unit: str) -> bool:
+    return any(tree.is_masked(f"{directory}/{unit}.service") for directory in UNIT_DIRECTORIES)
+
+
+def _is_installed(grant: Grant, tree: Tree) -> bool:
+    """By the files that show it where no unit does, as in an image that is half built, or a copy of /etc."""
+    paths = grant.program.installed_if if grant.program else ()
+    return any(name in tree.names(folder) for folder, name in map(posixpath.split, paths))

@@ -104,8 +104,8 @@ class Writer:
             try:
                 found = await self._api.find(path)
             except ApiError as error:
-                cure = "it is stale, but restarts need the chart's value `rbac.restarts=true`"
-                raise ApiError(403, cure) if error.status == 403 else error from None
+                fix = "it is stale, but restarts need the chart's value `rbac.restarts=true`"
+                raise ApiError(403, fix) if error.status == 403 else error from None
             annotations = mapping_at(found, "spec", "template", "metadata", "annotations")
             if found is None or annotations.get(RESTART_ANNOTATION) == digest:
                 return False

@@ -18,17 +18,17 @@ from outroute.programs.model import Form
 
 def grant_findings(grant: Grant) -> Iterator[Finding]:
     for part in grant.parts:
-        yield from _login(part)
+        yield from _credentials(part)
         yield from _size(part)
     yield from _relay_reach(grant)
 
 
-def _login(grant: Grant) -> Iterator[Finding]:
+def _credentials(grant: Grant) -> Iterator[Finding]:
     scope = grant.scope
     # The sidecar of a host-network pod listens on the node's loopback.
     on_node = grant.form is not Form.POD or bool(grant.workload and uses_host_network(grant.workload))
     share = " and `shareCredentialsWithNode: true`" if on_node else ""
-    if grant.credentials and (why := _login_leak(grant)):
+    if grant.credentials and (why := _credentials_leak(grant)):
         message = f"It cannot be given the proxy's password: {why}."
         fix = f"Use the relay: give scope `{scope.name}` an `only` list, or `relay: true`{share}."
     elif (
@@ -37,7 +37,7 @@ def _login(grant: Grant) -> Iterator[Finding]:
         and on_node
         and not (scope.only or scope.stated.share_credentials_with_node)
     ):
-        message = "Any process on the node could use the login of its relay, for any destination."
+        message = "Any process on the node could use the credentials of its relay, for any destination."
         fix = f"Give scope `{scope.name}` an `only` list, or accept that with `shareCredentialsWithNode: true`."
     else:
         return
@@ -46,7 +46,7 @@ def _login(grant: Grant) -> Iterator[Finding]:
     )
 
 
-def _login_leak(grant: Grant) -> str | None:
+def _credentials_leak(grant: Grant) -> str | None:
     if grant.form is Form.STATIC_POD:
         return "a static pod cannot refer to a Secret, and its mirror pod shows its variables"
     if grant.client.id == "java":

@@ -12,7 +12,7 @@ from outroute.analysis.evidence import proxy_server
 from outroute.analysis.intended_entries import intended_entries_of, is_over_broad, split_leniently
 from outroute.analysis.model import Analysis
 from outroute.analysis.rules.stale_node_list import node_ranges
-from outroute.analysis.variables import LIST_NAMES, proxies_in, without_login
+from outroute.analysis.variables import LIST_NAMES, proxies_in, without_credentials
 from outroute.cluster.calls.call import Side, auto_word_for
 from outroute.cluster.effective.unread import unread_files
 from outroute.cluster.facts import Facts, Rank
@@ -32,7 +32,7 @@ Proxies = tuple[str, str]  # For http and for https; "" where there is none.
 class _Scope:
     name: str
     proxies: Proxies
-    has_login: bool
+    has_credentials: bool
     members: list[str] = field(default_factory=list)  # Components.
     namespace: str = ""
     labels: dict[str, str] = field(default_factory=dict)
@@ -62,14 +62,14 @@ def draft_policy(analysis: Analysis) -> str:
     lines += _proxy_lines(main, "  ")
     if not main[1] and main[0]:
         lines.append("  # No https proxy was found, and it is never inherited. Image pulls need httpsProxy.")
-    has_login = any(scope.has_login and scope.proxies == main for scope in scopes)
-    if has_login:
-        lines += _login_lines("proxy-login", "  ")
+    has_credentials = any(scope.has_credentials and scope.proxies == main for scope in scopes)
+    if has_credentials:
+        lines += _credentials_lines("proxy-login", "  ")
     lists = [text for _, env in users for name in LIST_NAMES if (text := env.get(name))]
     lines += _bypass_lines([*lists, *_hosts_beyond_auto(analysis)], analysis.facts)
     lines += _fact_lines(analysis.facts)
     lines.append("  scopes:")
-    lines += [line for scope in scopes for line in _scope_lines(scope, main, has_login)]
+    lines += [line for scope in scopes for line in _scope_lines(scope, main, has_credentials)]
     lines += [f"    # Left out: {printable(name)}, {why}." for name, why in left_out.items()]
     return "\n".join(lines) + "\n"
 
@@ -129,7 +129,7 @@ def _scopes(
     for caller, env in users:
         workload, proxies = caller.process.workload, _proxies(env)
         name = workload.component.name if workload and workload.component else caller.component
-        has_login = any("@" in value for value in proxies_in(env).values())
+        has_credentials = any("@" in value for value in proxies_in(env).values())
         has_use = any(c.flow.decision.route == "proxy" and not c.wrong for c in caller.checks)
         # A plan takes the variables out of static pods, but leaves other unscoped programs as they are.
         stays_broken = caller.faults and caller.process.form is not Form.STATIC_POD and not caller.process.spec
@@ -148,12 +148,12 @@ def _scopes(
             title = "add-ons" if form is Form.POD else "node-wide" if needs_relay else "nodes"
             scope = scopes.setdefault((title, proxies), _Scope(title, proxies, False, needs_relay=needs_relay))
             scope.members.append(name)
-            scope.has_login |= has_login
+            scope.has_credentials |= has_credentials
             placed.add(name)
         elif workload and not workload.is_static and (labels := _selector(workload.labels)):
             client = caller.routing.clients[0].id if len(caller.routing.clients) == 1 else ""
             namespace = workload.manifest.namespace
-            scopes[name] = _Scope(name, proxies, has_login, [], namespace, labels, client, caller.is_java)
+            scopes[name] = _Scope(name, proxies, has_credentials, [], namespace, labels, client, caller.is_java)
             placed.add(name)
         else:
             left_out[name] = "which no selector can name"
@@ -185,9 +185,9 @@ def _proxy_lines(proxies: Proxies, indent: str) -> list[str]:
     ]
 
 
-def _login_lines(file: str, indent: str) -> list[str]:
+def _credentials_lines(file: str, indent: str) -> list[str]:
     return [
-        f"{indent}# The login is not copied. Put user:password, unescaped, into this file (mode 0600).",
+        f"{indent}# The credentials are not copied. Put user:password, unescaped, into this file (mode 0600).",
         f"{indent}credentials: {{file: {file}}}",
     ]
 
@@ -199,7 +199,9 @@ def _bypass_lines(lists: Sequence[str], facts: Facts) -> Iterator[str]:
     derived += map(Entry.for_network, node_ranges(facts))
     replaced, dropped = [], []
     kept: dict[Entry, None] = {}
-    for word in dict.fromkeys(word for text in dict.fromkeys(lists) for word in split_leniently(without_login(text))):
+    for word in dict.fromkeys(
+        word for text in dict.fromkeys(lists) for word in split_leniently(without_credentials(text))
+    ):
         entries = intended_entries_of(word)
         if "KUBERNETES_SERVICE_HOST" in word or (
             entries and all(_is_derived(entry, derived, facts) for entry in entries)
@@ -243,7 +245,7 @@ def _fact_lines(facts: Facts) -> Iterator[str]:
     yield "    # directEgress: none  # If nodes reach the outside only through the proxy; else `allowed`."
 
 
-def _scope_lines(scope: _Scope, main: Proxies, main_has_login: bool) -> Iterator[str]:
+def _scope_lines(scope: _Scope, main: Proxies, main_has_credentials: bool) -> Iterator[str]:
     if scope.note:
         yield f"    # {scope.note}"
     yield f"    - name: {json.dumps(scope.name)}"
@@ -257,8 +259,8 @@ def _scope_lines(scope: _Scope, main: Proxies, main_has_login: bool) -> Iterator
         yield f"      client: {scope.client}"
     if scope.proxies != main:
         yield from _proxy_lines(scope.proxies, "      ")
-        yield from _login_lines(f"proxy-login-{scope.name}", "      ") if scope.has_login else ()
-    if scope.needs_relay and (main_has_login if scope.proxies == main else scope.has_login):
-        yield "      relay: true  # Others could read its settings, so the relay holds the login."
+        yield from _credentials_lines(f"proxy-login-{scope.name}", "      ") if scope.has_credentials else ()
+    if scope.needs_relay and (main_has_credentials if scope.proxies == main else scope.has_credentials):
+        yield "      relay: true  # Others could read its settings, so the relay holds the credentials."
         if scope.members:
             yield "      shareCredentialsWithNode: true  # Any process on the node can use that relay."

@@ -59,10 +59,13 @@ def _unscoped(caller: Caller) -> Iterator[Finding]:
 def _scoped(caller: Caller, planned: Process, plan: Plan) -> Iterator[Finding]:
     process, scope = caller.process, plan.planner.by_name[planned.planned_scope]
     wanted = {
-        n: _without_login(n, v) for n, v in bound_env(planned, route_settings(planned), plan.planner.facts).items()
+        n: _without_credentials(n, v)
+        for n, v in bound_env(planned, route_settings(planned), plan.planner.facts).items()
     }
     actual = {
-        name: _without_login(name, value) for name, value in caller.env.items() if name in wanted or name not in OPT_IN
+        name: _without_credentials(name, value)
+        for name, value in caller.env.items()
+        if name in wanted or name not in OPT_IN
     }
     if process.spec and process.spec.group == "kops.k8s.io":
         # kops sets these in lower case only.
@@ -81,7 +84,9 @@ def _scoped(caller: Caller, planned: Process, plan: Plan) -> Iterator[Finding]:
         yield _finding(caller, f"{how}.", f"{_FIX}{right}.", caller.settings.get(name))
     for name, value in proxies_in(caller.env).items():
         if scope.credentials and not scope.relay_port and "@" not in value and name in PROXY_NAMES:
-            yield _finding(caller, f"{name} has no login, but has one in the plan.", f"{_FIX}.", caller.settings[name])
+            yield _finding(
+                caller, f"{name} has no credentials, but has them in the plan.", f"{_FIX}.", caller.settings[name]
+            )
 
 
 def _is_for_services(word: str, scope: ResolvedScope, namespaces: Collection[str]) -> bool:
@@ -92,7 +97,7 @@ def _is_for_services(word: str, scope: ResolvedScope, namespaces: Collection[str
     return bool(entries[0].port) or not is_top_level_domain(ending) or ending in namespaces
 
 
-def _without_login(name: str, value: str | None) -> str | None:
+def _without_credentials(name: str, value: str | None) -> str | None:
     if value and "@" in value:
         return f"{value.partition('://')[0]}://{value.rpartition('@')[2]}"
     return value

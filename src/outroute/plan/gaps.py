@@ -83,7 +83,7 @@ def _fix(grant: Grant) -> str:
     if not grant.relay_port:
         name_client = "name the `client`, or " if grant.client.members else ""
         return f"For exact matching, {name_client}set `relay: true` on scope `{scope}`."
-    # The in-cluster entries never reach the relay, so it is no cure for them.
+    # The in-cluster entries never reach the relay, so it is no fix for them.
     if grant.client.members:
         return f"For closer matching, name the `client` on scope `{scope}`."
     return "Nothing is needed unless it calls such a host."

@@ -9,11 +9,11 @@ from outroute.cluster.calls.call import SERVICE_HOST, Call
 from outroute.cluster.facts import Facts
 from outroute.cluster.workloads import Workload
 from outroute.formats.untyped import list_at, text_at
-from outroute.policy.model import Credentials
+from outroute.policy.model import CredentialsRef
 from outroute.programs.model import Form, Program
 from outroute.routing.clients.client import Client
 from outroute.routing.destination import Destination
-from outroute.routing.proxies import Login, Proxies, Proxy
+from outroute.routing.proxies import Credentials, Proxies, Proxy
 from outroute.routing.spelling import Gap, Spelling, spell
 from outroute.routing.variables import VARIABLE_LIMIT
 
@@ -58,8 +58,8 @@ class Grant:
         return Proxies(upstream.http and relay, upstream.https and relay)
 
     @property
-    def credentials(self) -> Credentials | None:
-        """The login that the component itself must hold."""
+    def credentials(self) -> CredentialsRef | None:
+        """The credentials that the component itself must hold."""
         return None if self.relay_port else self.scope.credentials
 
     @property
@@ -68,9 +68,11 @@ class Grant:
         bound_later = {"kubernetesAPI"} if SERVICE_HOST in self.words else set()
         return tuple(word for word in self.scope.pending if word not in bound_later)
 
-    def env(self, login: Login | None = None) -> dict[str, str]:
+    def env(self, credentials: Credentials | None = None) -> dict[str, str]:
         """The settings. They hold a password only if one is handed in."""
-        return self.client.variables(self.proxies, self.words, login) | (self.beside.env(login) if self.beside else {})
+        return self.client.variables(self.proxies, self.words, credentials) | (
+            self.beside.env(credentials) if self.beside else {}
+        )
 
 
 def make_grant(

@@ -7,11 +7,11 @@ from outroute.analysis.scopes import ResolvedScope
 from outroute.policy.model import API_VERSION, KIND
 from outroute.programs.catalog import BUILT_IN
 
-# Names a copy of the login, for a relay that may not read the file in its policy.
-LOGIN_COPY_VARIABLE = "OUTROUTE_LOGIN_COPY"
+# Names a copy of the credentials, for a relay that may not read the file in its policy.
+CREDENTIALS_COPY_VARIABLE = "OUTROUTE_LOGIN_COPY"
 
 
-def relay_policy(scope: ResolvedScope, *, login_file: str, ca_file: str | None = None) -> dict[str, Any]:
+def relay_policy(scope: ResolvedScope, *, credentials_file: str, ca_file: str | None = None) -> dict[str, Any]:
     """`login_file` and `ca_file` are the paths at which the relay will find them."""
     # The relay never looks at who its clients are, but a scope must name somebody.
     members = [name for name in scope.stated.components if name in BUILT_IN.scope_members] or ["bootstrap"]
@@ -19,7 +19,7 @@ def relay_policy(scope: ResolvedScope, *, login_file: str, ca_file: str | None =
     spec: dict[str, Any] = {
         "httpProxy": scope.proxies.http and scope.proxies.http.url(),
         "httpsProxy": scope.proxies.https and scope.proxies.https.url(),
-        "credentials": scope.credentials and {"file": login_file},
+        "credentials": scope.credentials and {"file": credentials_file},
         "trustedCA": ca_file and {"file": ca_file},
     }
     if scope.only is not None:

@@ -6,6 +6,7 @@ namespace that is called like a top-level domain gets a narrower entry, or none.
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from outroute.analysis.clients import client_model
 from outroute.analysis.intended_entries import route_under
 from outroute.analysis.scopes import ResolvedScope
 from outroute.cluster.calls.call import Call
@@ -79,7 +80,7 @@ def _is_too_wide(entry: Entry) -> bool:
 def _narrowed(name: str, ports: Iterable[int], client: Client, *, is_relayed: bool) -> Sequence[str]:
     """The bare name where the client matches it exactly, or else the name with ports that web servers do not use."""
     public = Destination("https", f"public.{name}")
-    if all(route_under(member, name, public) == "proxy" for member in client.members or (client,)):
+    if all(route_under(client_model(member.id), name, public) == "proxy" for member in client.members or (client,)):
         return [name]
     entries = [Entry.for_host(name, port) for port in sorted(set(ports)) if port not in _USUAL_PORTS]
     return () if is_relayed else spell(entries, client, room=0).words

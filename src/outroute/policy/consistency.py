@@ -52,8 +52,8 @@ def _scope(spec: dict[str, Any], scope: dict[str, Any], path: KeyPath) -> Mistak
         yield (*path, "relay"), "is false, but `only` needs the relay; leave `relay` out"
     if scope.get("relayPort") and not (scope.get("only") or scope.get("relay")):
         yield (*path, "relayPort"), "has no effect without `only` or `relay: true`"
-    has_login = scope.get("credentials") or (spec.get("credentials") and not _names_proxy(scope))
-    if has_login and isinstance(scope.get("workloads"), dict) and not dig(scope, "workloads", "namespaces"):
+    has_credentials = scope.get("credentials") or (spec.get("credentials") and not _names_proxy(scope))
+    if has_credentials and isinstance(scope.get("workloads"), dict) and not dig(scope, "workloads", "namespaces"):
         yield (
             (*path, "workloads"),
             "must list its `namespaces`, because the scope has credentials "

@@ -40,6 +40,6 @@ def _unusable(document: dict[str, Any], namespace: str) -> Iterator[tuple[KeyPat
         if dig(document, *path, "file") is not None:
             yield (*path, "file"), "a file cannot be read in a cluster; use `secretRef`"
         reference = dig(document, *path, "secretRef")
-        # Otherwise whoever may write a policy could have any namespace's login copied to their own.
+        # Otherwise whoever may write a policy could have any namespace's credentials copied to their own.
         if reference and (text_at(reference, "namespace") or SecretRef.model_fields["namespace"].default) != namespace:
             yield (*path, "secretRef", "namespace"), f"must be `{namespace}`, the operator's own; put the Secret there"

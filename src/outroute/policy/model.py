@@ -40,8 +40,8 @@ class SecretRef(Part):
     name: values.ObjectName
 
 
-class Credentials(Part):
-    """Where the proxy's login is kept."""
+class CredentialsRef(Part):
+    """Where the proxy's credentials are kept."""
 
     file: values.FilePath | None = None
     """A file that holds user:password, unescaped. Relative to the policy file."""
@@ -131,7 +131,7 @@ class Egress(Part):
     """The proxy for https URLs. Never inherited from httpProxy."""
     no_proxy: Annotated[list[values.EntryText], ListOrText] = []
     """Destinations that go direct: hosts, .domains, addresses, CIDRs and auto: entries."""
-    credentials: Credentials | None = None
+    credentials: CredentialsRef | None = None
 
     @property
     def proxies(self) -> Proxies:
@@ -139,7 +139,7 @@ class Egress(Part):
 
 
 class Scope(Egress):
-    """Who may use the proxy. One that names a proxy inherits neither the other proxy nor the login."""
+    """Who may use the proxy. One that names a proxy inherits neither the other proxy nor the credentials."""
 
     name: values.Name
     components: Annotated[list[values.Member], ListOrText] = []
@@ -153,7 +153,7 @@ class Scope(Egress):
     relay_port: Annotated[int, Field(ge=1024, le=65535)] | None = None
     """The relay's loopback port. Left out, a stable one is derived from the scope's name."""
     share_credentials_with_node: bool = False
-    """Accept that any process on the node can use the relay's login."""
+    """Accept that any process on the node can use the relay's credentials."""
     restart_stale: bool = False
     """Let the operator restart the scope's workloads when they run with stale settings."""
 
@@ -172,9 +172,9 @@ class OperatorOptions(Part):
         "kapp-controller",
         "vmware-system-csi",
     ]
-    """Where a pod that looks like a component is trusted with the login, and as a source of facts."""
+    """Where a pod that looks like a component is trusted with the credentials, and as a source of facts."""
     cluster_api_namespaces: Annotated[list[values.Name], ListOrText] = Field(default=[], alias="clusterAPINamespaces")
-    """The namespaces whose Cluster API Clusters may name this policy, and so get its login."""
+    """The namespaces whose Cluster API Clusters may name this policy, and so get its credentials."""
 
 
 class Spec(Egress):
@@ -187,7 +187,7 @@ class Spec(Egress):
     def proxies_of(self, scope: Scope) -> Proxies:
         return scope.proxies or self.proxies
 
-    def credentials_of(self, scope: Scope) -> Credentials | None:
+    def credentials_of(self, scope: Scope) -> CredentialsRef | None:
         return scope.credentials or (None if scope.proxies else self.credentials)
 
 

@@ -65,7 +65,7 @@ def _describe(detail: ErrorDetails, location: Location) -> Problem:
 
 def _likely_field(key: str, parent: KeyPath) -> str:
     if parent[-1:] == ("credentials",) and key.lower() in ("user", "username", "password"):
-        return "a policy never holds a login; put user:password in a file and name it with `file`"
+        return "a policy never holds credentials; put user:password in a file and name it with `file`"
     here = _fields(_model_at(parent) or Policy)
     hint = suggest(key, here)
     if not hint.startswith("did you mean"):

@@ -145,7 +145,7 @@ _STATUS = _record(
         "The calls that go the wrong way.",
         *("component", "destination", "purpose", "expected", "route", "reason", "severity"),
     ),
-    findings=_list("Errors and warnings, with their cures.", "rule", "severity", "component", "message", "fix"),
+    findings=_list("Errors and warnings, with their fixes.", "rule", "severity", "component", "message", "fix"),
     staleWorkloads=_list(
         "The workloads whose pods would get other settings if they were made now.",
         *("namespace", "kind", "name", "scope", "reason"),

@@ -1,4 +1,4 @@
-"""The policy's kinds of value. Each check raises ValueError with the cause and the cure."""
+"""The policy's kinds of value. Each check raises ValueError with the cause and the fix."""
 
 import re
 from collections.abc import Callable, Collection
@@ -23,7 +23,7 @@ _LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
 
 
 def shown(text: str) -> str:
-    """The user's text for a message, unless it could be a login pasted into the wrong field."""
+    """The user's text for a message, unless it could be credentials pasted into the wrong field."""
     if "@" in text or (re.match(r"[^:]*:(?!//)", text) and not re.fullmatch(r"auto:\w*|.*:\d*", text)):
         return "this value"
     return f"`{text[:80]}`"

@@ -1,1 +1,1 @@
-"""Really try calls. `attempts`, `logins`, `verdicts`, `issuer` and `allow_list` are pure."""
+"""Really try calls. `attempts`, `credentials`, `verdicts` and `allow_list` are pure."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from outroute.analysis.flows import Flow
 from outroute.cluster.calls.call import Side
 from outroute.routing.destination import Destination, parse_address, unmapped
-from outroute.routing.proxies import Login, Proxy
+from outroute.routing.proxies import Credentials, Proxy
 
 # Besides the link-local ranges: AWS over IPv6, Azure, Alibaba and Google.
 _METADATA_HOSTS = ("fd00:ec2::254", "168.63.129.16", "100.100.100.200", "metadata.google.internal", "metadata")
@@ -15,8 +15,8 @@ _METADATA_HOSTS = ("fd00:ec2::254", "168.63.129.16", "100.100.100.200", "metadat
 @dataclass(frozen=True)
 class Way:
     proxy: Proxy | None = None
-    login: Login | None = None
-    is_login_unseen: bool = False  # The component may have one that cannot be read from here.
+    credentials: Credentials | None = None
+    is_credentials_unseen: bool = False  # The component may have one that cannot be read from here.
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def is_metadata(host: str) -> bool:
 
 
 def proxy_of(flow: Flow) -> Proxy | None:
-    """The proxy that a flow's decision names, which may be written with a masked login or a path."""
+    """The proxy that a flow's decision names, which may be written with masked credentials or a path."""
     scheme, _, rest = (flow.decision.proxy or "").rpartition("://")
     server = Destination.parse_or_none(f"{scheme.lower() or 'http'}://{rest.rpartition('@')[2]}")
     return Proxy(server) if server else None

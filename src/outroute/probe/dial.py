@@ -103,15 +103,15 @@ class _Dialler:
 
     async def _connect(self, server: Destination) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         is_proxy = server is self._proxy
-        cure = CHECK_PROXY if is_proxy else USE_PROXY.format(host=server.host)
+        fix = CHECK_PROXY if is_proxy else USE_PROXY.format(host=server.host)
         if self._attempt.is_inside and not is_proxy:
-            cure = "Check that it is up, and that this machine has a route to it."
+            fix = "Check that it is up, and that this machine has a route to it."
         try:
             addresses = await asyncio.wait_for(in_background(lambda: _look_up(server)), self._settings.timeout)
         except (OSError, UnicodeError) as error:
             detail = f"This machine cannot resolve {'the proxy ' * is_proxy}{server.host}: {_words(error)}."
-            cure = "Check the proxy's name, and this machine's DNS." if is_proxy else f"Check the name. {cure}"
-            raise _Ended(Result(Verdict.DNS_FAILURE, detail, cure, is_proxy)) from None
+            fix = "Check the proxy's name, and this machine's DNS." if is_proxy else f"Check the name. {fix}"
+            raise _Ended(Result(Verdict.DNS_FAILURE, detail, fix, is_proxy)) from None
         if not self._settings.may_ask_metadata and any(map(is_metadata, addresses)):
             raise _Ended(Result(Verdict.WITHHELD, f"{server.host} is a metadata address.", "Pass --metadata."))
         failure: OSError = OSError()
@@ -123,9 +123,9 @@ class _Dialler:
                 failure = error
         if is_proxy:
             detail = f"The proxy {server} cannot be reached: {_words(failure)}."
-            raise _Ended(Result(Verdict.PROXY_UNREACHABLE, detail, cure, is_about_proxy=True))
+            raise _Ended(Result(Verdict.PROXY_UNREACHABLE, detail, fix, is_about_proxy=True))
         verdict = Verdict.TIMEOUT if isinstance(failure, TimeoutError) else Verdict.UNREACHABLE
-        raise _Ended(Result(verdict, f"{server} cannot be reached without a proxy: {_words(failure)}.", cure))
+        raise _Ended(Result(verdict, f"{server} cannot be reached without a proxy: {_words(failure)}.", fix))
 
     async def _start_tls(self, server: Destination) -> None:
         is_proxy, context = server is self._proxy, self._settings.trusting
@@ -139,8 +139,8 @@ class _Dialler:
             if error.verify_code in _UNTRUSTED:
                 raise _Untrusted(server) from None
             detail = f"The certificate shown for {server.host} is not valid: {error.verify_message.rstrip('.')}."
-            cure = "Check this machine's clock, and the host's name. The server may need a new certificate."
-            raise _Ended(Result(Verdict.TLS_FAILURE, detail, cure, is_proxy)) from None
+            fix = "Check this machine's clock, and the host's name. The server may need a new certificate."
+            raise _Ended(Result(Verdict.TLS_FAILURE, detail, fix, is_proxy)) from None
         except OSError as error:
             raise _Ended(await self._handshake_failure(server, error)) from None
         if server is self._only_look_at:
@@ -151,14 +151,14 @@ class _Dialler:
         is_proxy = server is self._proxy
         if is_proxy and (getattr(error, "reason", "") in _NOT_TLS or await self._speaks_plain_http(server)):
             detail = f"The proxy {server} speaks plain HTTP, but its URL starts with https://."
-            cure = f"Write http://{server}, in httpsProxy too: the scheme says how the proxy itself is reached."
-            return Result(Verdict.PLAIN_HTTP_PROXY, detail, cure, is_about_proxy=True)
+            fix = f"Write http://{server}, in httpsProxy too: the scheme says how the proxy itself is reached."
+            return Result(Verdict.PLAIN_HTTP_PROXY, detail, fix, is_about_proxy=True)
         verdict = Verdict.TIMEOUT if isinstance(error, TimeoutError) else Verdict.TLS_FAILURE
-        cure = f"Check that {server} speaks TLS, and that no firewall on the way blocks its name."
-        return Result(verdict, f"TLS with {server} fails: {_words(error)}.", cure, is_proxy)
+        fix = f"Check that {server} speaks TLS, and that no firewall on the way blocks its name."
+        return Result(verdict, f"TLS with {server} fails: {_words(error)}.", fix, is_proxy)
 
     async def _speaks_plain_http(self, proxy: Destination) -> bool:
-        """Some proxies just hang up on a TLS greeting. The question holds no login, since it goes in the clear."""
+        """Some proxies just hang up on a TLS greeting. The question goes in the clear, so without credentials."""
         with contextlib.suppress(OSError, _Ended):
             self._reader, self._writer = await self._connect(proxy)
             with contextlib.closing(self._writer):
@@ -166,8 +166,8 @@ class _Dialler:
         return False
 
     async def _ask_proxy(self, proxy: Destination, line: str) -> _Answer:
-        login = self._attempt.way.login
-        header = f"Proxy-Authorization: Basic {login.basic_token}\r\n" if login else ""
+        credentials = self._attempt.way.credentials
+        header = f"Proxy-Authorization: Basic {credentials.basic_token}\r\n" if credentials else ""
         try:
             answer = await self._ask(line, header)
         except TimeoutError:
@@ -176,8 +176,8 @@ class _Dialler:
         except OSError:
             answer = None
         if answer is None:
-            cure = "Check the proxy's port. If it expects TLS, write https:// in its URL."
-            raise _Ended(Result(Verdict.NOT_A_PROXY, f"{proxy} does not answer in HTTP.", cure, is_about_proxy=True))
+            fix = "Check the proxy's port. If it expects TLS, write https:// in its URL."
+            raise _Ended(Result(Verdict.NOT_A_PROXY, f"{proxy} does not answer in HTTP.", fix, is_about_proxy=True))
         return answer
 
     async def _ask(self, line: str, headers: str = "") -> _Answer | None:
@@ -203,15 +203,15 @@ class _Dialler:
     def _judge_proxy(self, answer: _Answer) -> None:
         status, said, host = answer.status, answer.proxy_error, self._target.host
         if status == 407:
-            raise _Ended(self._login_failure(answer))
+            raise _Ended(self._credentials_failure(answer))
         # Over plain HTTP the status may be the destination's own, which shows that the way is open.
         is_forwarded = "via" in answer.headers or status not in (403, 451, 502, 503, 504)
         if not said and (status < 300 or (self._target.scheme == "http" and is_forwarded)):
             return
         if "dns" in said or said in _NO_ADDRESS:
             detail = f"The proxy cannot resolve {host}{', or has lost its parent proxy' * (said in _NO_ADDRESS)}."
-            cure = f"Check the name. If {host} is internal, add it to noProxy."
-            raise _Ended(Result(Verdict.DNS_FAILURE, detail, cure))
+            fix = f"Check the name. If {host} is internal, add it to noProxy."
+            raise _Ended(Result(Verdict.DNS_FAILURE, detail, fix))
         if status == 504 or "timeout" in said or said == "err_connect_fail 110":
             detail = f"The proxy ran out of time on its way to {self._target}."
             raise _Ended(Result(Verdict.TIMEOUT, detail, ASK_PROXY.format(host=host)))
@@ -223,22 +223,22 @@ class _Dialler:
             raise _Ended(Result(Verdict.UNREACHABLE, detail, ASK_PROXY.format(host=host)))
         raise _Ended(Result(Verdict.DENIED, f"The proxy denies {self._target} ({status}).", ADMIT.format(host=host)))
 
-    def _login_failure(self, answer: _Answer) -> Result:
+    def _credentials_failure(self, answer: _Answer) -> Result:
         way, offered = self._attempt.way, ", ".join(answer.headers.get_all("proxy-authenticate", ["basic"])).lower()
         if "basic" not in offered:
             detail = f"The proxy {self._proxy} wants NTLM, Kerberos or Digest; Kubernetes' programs speak only Basic."
-            cure = "Ask for Basic authentication, or for the nodes to be admitted by address."
-        elif way.is_login_unseen:
-            detail = f"The proxy {self._proxy} wants a login, and the component's cannot be read from here."
-            cure = "Probe with a policy that has `credentials.file`, or give its Secret with -f."
-            return Result(Verdict.LOGIN_UNSEEN, detail, cure, is_about_proxy=True)
-        elif way.login:
+            fix = "Ask for Basic authentication, or for the nodes to be admitted by address."
+        elif way.is_credentials_unseen:
+            detail = f"The proxy {self._proxy} wants credentials, and the component's cannot be read from here."
+            fix = "Probe with a policy that has `credentials.file`, or give its Secret with -f."
+            return Result(Verdict.CREDENTIALS_UNSEEN, detail, fix, is_about_proxy=True)
+        elif way.credentials:
             detail = f"The proxy {self._proxy} refuses the password."
-            cure = "Check that the account is not locked, and the login: user:password, with nothing escaped."
+            fix = "Check that the account is not locked, and the credentials: user:password, with nothing escaped."
         else:
             detail = f"The proxy {self._proxy} wants a password, and none is set."
-            cure = "Put user:password in a file, and name it in the policy with `credentials: {file: proxy-login}`."
-        return Result(Verdict.PASSWORD_REFUSED, detail, cure, is_about_proxy=True)
+            fix = "Put user:password in a file, and name it in the policy with `credentials: {file: proxy-login}`."
+        return Result(Verdict.PASSWORD_REFUSED, detail, fix, is_about_proxy=True)
 
 
 def _look_up(server: Destination) -> list[str]:

@@ -10,20 +10,20 @@ from outroute.cluster.calls.call import Side, call_to
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.probe.attempts import Vantage, proxy_of, select
+from outroute.probe.credentials import audited_way, planned_way
 from outroute.probe.dial import Settings
-from outroute.probe.logins import audited_way, planned_way
 from outroute.probe.run import TIMEOUT, result_findings, run_attempts, trusting
 from outroute.probe.verdicts import Result, Verdict
 from outroute.routing.decision import proxied
 from outroute.routing.destination import Destination
 from outroute.targets.output import Materials
 
-# No such host exists (RFC 2606), so asking for it tries the proxy and the login and nothing else.
+# No such host exists (RFC 2606), so asking for it tries the proxy and the credentials and nothing else.
 _NO_HOST = "outroute-probe.invalid"
 
 
 def calls_to_try(repointed: Sequence[Grant], today: list[Flow], after: list[Flow]) -> list[Flow]:
-    """The outside calls that will go another way. `repointed` get a new proxy, login or CA, which no flow shows."""
+    """Outside calls that will go another way. No flow shows that `repointed` get a new proxy, credentials or CA."""
     names = {grant.component for grant in repointed}
     names |= {grant.program.embeds.name for grant in repointed if grant.program and grant.program.embeds}
     ways_today = {(_key(flow), flow.decision.route, flow.decision.proxy) for flow in today}
@@ -40,7 +40,9 @@ def calls_to_try(repointed: Sequence[Grant], today: list[Flow], after: list[Flow
 def preflight_findings(flows: list[Flow], today: list[Flow], plan: Plan, materials: Materials) -> list[Finding]:
     """An error where a proxy itself fails, or a call that works today would stop working."""
     settings = Settings(TIMEOUT, trusting(materials.read_certificates()))
-    attempts = select(flows, partial(planned_way, plan=plan, read_login=materials.read_login), Vantage()).attempts
+    attempts = select(
+        flows, partial(planned_way, plan=plan, read_credentials=materials.read_credentials), Vantage()
+    ).attempts
     results = run_attempts(attempts, settings)
     answering = {attempt.way for attempt, result in results.items() if result.verdict is not Verdict.TIMEOUT}
     for attempt, result in list(results.items()):

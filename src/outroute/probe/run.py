@@ -3,15 +3,19 @@
 import asyncio
 import contextlib
 import os
+import socket
 import ssl
 from collections.abc import Callable, Collection, Iterable, Mapping
+from ipaddress import ip_network
 
 from outroute.analysis.findings import Finding, Severity, worst_first
 from outroute.analysis.flows import Flow
+from outroute.cluster.facts import Facts
 from outroute.errors import InputError
-from outroute.probe.attempts import Attempt, Way
+from outroute.probe.attempts import Attempt, Way, is_metadata
 from outroute.probe.dial import Settings, dial
 from outroute.probe.verdicts import Result, Verdict
+from outroute.routing.destination import Network, parse_address
 
 TIMEOUT = 10
 PARALLEL = 16
@@ -56,12 +60,12 @@ def run_attempts(
         return results[attempt]
 
     async def try_way(way: Way, same: list[Attempt], slots: asyncio.Semaphore) -> None:
-        """A login is tried once before the rest, since a burst of wrong passwords locks the account."""
+        """Credentials are tried once before the rest, since a burst of wrong passwords locks the account."""
         refusal = None
-        while way.login and same:
+        while way.credentials and same:
             result = await try_one(same.pop(0), slots)
             refusal = result if result.verdict is Verdict.PASSWORD_REFUSED else None
-            # A proxy may deny a host before it looks at the login.
+            # A proxy may deny a host before it looks at the credentials.
             if result.verdict is not Verdict.DENIED:
                 break
         await asyncio.gather(*(try_one(attempt, slots, refusal) for attempt in same))
@@ -90,11 +94,32 @@ def result_findings(
     findings: dict[tuple[Result, Severity], Finding] = {}
     for attempt, result in results.items():
         for flow in flows[attempt] if result.verdict is not Verdict.OK else ():
-            cure, severity = result.cure, weigh(flow, result)
+            fix, severity = result.fix, weigh(flow, result)
             if attempt.way.proxy and flow.expectation.route == "direct" and not result.is_about_proxy:
                 entry = f"auto:{flow.call.needs}" if attempt.is_inside and flow.call.needs else attempt.destination.host
-                cure = f"It ought to go direct, as {flow.expectation.why}: add `{entry}` to noProxy."
+                fix = f"It ought to go direct, as {flow.expectation.why}: add `{entry}` to noProxy."
             destination = None if result.is_about_proxy else flow.call.label
-            finding = Finding(result.verdict.value, severity, flow.component, result.detail, cure, destination)
+            finding = Finding(result.verdict.value, severity, flow.component, result.detail, fix, destination)
             findings.setdefault((result, severity), finding)
     return worst_first(findings.values())
+
+
+def has_cluster_address(facts: Facts) -> bool:
+    hosts = [server.host for server in facts.advertise_addresses]
+    hosts += [host for node in facts.nodes.values() for _, host in node.addresses]
+    addresses = [address for host in hosts if (address := parse_address(host))]
+    return any(map(_has_address_in, (*facts.node_cidrs, *facts.pod_cidrs, *map(ip_network, addresses))))
+
+
+def _has_address_in(network: Network) -> bool:
+    """Connecting a UDP socket sends nothing, and shows which address this machine would send from."""
+    target = str(network[min(1, network.num_addresses - 1)])
+    if is_metadata(target):
+        return False
+    try:
+        with socket.socket(socket.AF_INET if network.version == 4 else socket.AF_INET6, socket.SOCK_DGRAM) as unused:
+            unused.connect((target, 9))
+            own = parse_address(unused.getsockname()[0])
+    except OSError:
+        return False
+    return own is not None and own in network

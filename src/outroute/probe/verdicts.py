@@ -1,4 +1,4 @@
-"""How an attempt can end, and the cure for each way."""
+"""How an attempt can end, and the fix for each way."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -10,7 +10,7 @@ class Verdict(Enum):
     PLAIN_HTTP_PROXY = "plain-http-proxy"
     NOT_A_PROXY = "not-a-proxy"
     PASSWORD_REFUSED = "password-refused"
-    LOGIN_UNSEEN = "login-unseen"
+    CREDENTIALS_UNSEEN = "login-unseen"
     DENIED = "destination-denied"
     DNS_FAILURE = "dns-failure"
     TIMEOUT = "timeout"
@@ -24,13 +24,13 @@ class Verdict(Enum):
 class Result:
     verdict: Verdict
     detail: str = ""
-    cure: str = ""
+    fix: str = ""
     is_about_proxy: bool = False  # It would be the same for any destination.
 
     @property
     def is_failure(self) -> bool:
         """The others tell nothing of the call."""
-        return self.verdict not in (Verdict.OK, Verdict.LOGIN_UNSEEN, Verdict.WITHHELD)
+        return self.verdict not in (Verdict.OK, Verdict.CREDENTIALS_UNSEEN, Verdict.WITHHELD)
 
 
 ADMIT = "Ask for the proxy to admit {host}; `outroute probe -o squid` prints the whole list."

@@ -54,7 +54,7 @@ def parse_access(listen: str, allowed: Sequence[str]) -> Access:
     is_shared = not plain_address(host).is_loopback
     if is_shared and not clients:
         raise InputError(
-            f"--listen {host} is not loopback, so other machines could use the relay and its login; "
+            f"--listen {host} is not loopback, so other machines could use the relay and its credentials; "
             "list the allowed clients with --allow CIDR, or listen on 127.0.0.1"
         )
     return Access(host, port, clients, is_shared)

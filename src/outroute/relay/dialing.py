@@ -1,16 +1,18 @@
 """Connect to a route's next hop, or say why not. There is no second route to fall back on."""
 
+import asyncio
 import errno
 import os
 import socket
 import ssl
 import time
+from functools import partial
 
+from outroute.background import in_background
 from outroute.relay.access import Access, plain_address
 from outroute.relay.channel import Channel
 from outroute.relay.failures import Failure, cause_of, is_exhaustion, loop_detected, overloaded, timed_out
 from outroute.relay.poller import Poller
-from outroute.relay.resolver import Resolver
 from outroute.relay.rules import Route
 from outroute.relay.tls import Tls
 
@@ -105,3 +107,44 @@ def _explained(error: OSError, route: Route) -> Failure:
         return overloaded(cause_of(error))
     outcome = "upstream_down" if route.is_proxied else "unreachable"
     return Failure(502, outcome, f"{route.peer} Is Unreachable: {cause_of(error)}")
+
+
+# The system's resolver tells no time to live, so an answer is kept just long enough to serve a burst.
+_KEPT_SECONDS = 5
+_MAX_KEPT = 1024
+_MAX_LOOKUPS = 128
+
+
+class Resolver:
+    def __init__(self) -> None:
+        self._known: dict[str, tuple[float, list[str]]] = {}
+        self._lookups: dict[str, asyncio.Future[list[str]]] = {}
+
+    async def addresses(self, host: str, deadline: float) -> list[str]:
+        """Raises OSError, which is TimeoutError at the deadline."""
+        now = time.monotonic()
+        if (known := self._known.get(host)) and known[0] > now:
+            return known[1]
+        if host not in self._lookups:
+            if len(self._lookups) >= _MAX_LOOKUPS:
+                raise overloaded("too many DNS lookups are unanswered")
+            self._lookups[host] = in_background(partial(_look_up, host))
+            self._lookups[host].add_done_callback(partial(self._remember, host))
+        lookup = self._lookups[host]
+        await asyncio.wait([lookup], timeout=deadline - now)
+        if not lookup.done():
+            raise TimeoutError
+        return lookup.result()
+
+    def _remember(self, host: str, lookup: "asyncio.Future[list[str]]") -> None:
+        del self._lookups[host]
+        if not lookup.cancelled() and lookup.exception() is None:
+            if len(self._known) >= _MAX_KEPT:
+                self._known.clear()
+            self._known[host] = (time.monotonic() + _KEPT_SECONDS, lookup.result())
+
+
+def _look_up(host: str) -> list[str]:
+    # As bytes, which spares loading a codec when descriptors may have run out.
+    found = socket.getaddrinfo(host.encode(), None, type=socket.SOCK_STREAM)
+    return list(dict.fromkeys(str(address[0]) for *_, address in found))

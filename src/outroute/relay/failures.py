@@ -56,12 +56,12 @@ def cause_of(error: OSError) -> str:
 
 
 def upstream_refusal(
-    status: int, squid_error: bytes, proxy: Destination, destination: Destination, *, sent_login: bool
+    status: int, squid_error: bytes, proxy: Destination, destination: Destination, *, sent_credentials: bool
 ) -> Failure:
-    """The upstream's own page is not passed on, since some quote the request with its login."""
+    """The upstream's own page is not passed on, since some quote the request with its credentials."""
     who = f"Upstream Proxy {proxy}"
     if status == 407:
-        why = "it rejected the relay's login" if sent_login else "the policy has no credentials"
+        why = "it rejected the relay's credentials" if sent_credentials else "the policy has no credentials"
         return Failure(407, "upstream_login", f"{who} Requires Authentication: {why}")
     if status == 403:
         return Failure(403, "upstream_forbidden", f"Forbidden: {who} does not admit {destination}")

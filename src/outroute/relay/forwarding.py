@@ -21,7 +21,7 @@ def connect_request(head: Head, route: Route, via: bytes) -> bytes:
     """`via` is this relay's name, by which it knows a request that comes back."""
     passed = [(name, value) for name, value in head.headers if name.lower() in (b"via", b"user-agent")]
     start = b"CONNECT %s HTTP/1.1\r\nHost: %s\r\n" % (route.authority, route.authority)
-    return b"%s%s%sVia: 1.1 %s\r\n\r\n" % (start, route.login_header, _lines(passed), via)
+    return b"%s%s%sVia: 1.1 %s\r\n\r\n" % (start, route.credentials_header, _lines(passed), via)
 
 
 def onward_request(head: Head, route: Route, path: bytes, via: bytes) -> bytes:
@@ -32,7 +32,7 @@ def onward_request(head: Head, route: Route, path: bytes, via: bytes) -> bytes:
     # The URL's host decided the route, so it replaces whatever Host said.
     start = b"%s %s HTTP/1.1\r\nHost: %s\r\n" % (head.method, target, route.authority)
     framing = _CHUNKED if head.is_chunked else _length(head)
-    own = b"%s%s%sVia: %s %s\r\n" % (route.login_header, framing, _upgrade(head), head.version.encode(), via)
+    own = b"%s%s%sVia: %s %s\r\n" % (route.credentials_header, framing, _upgrade(head), head.version.encode(), via)
     return b"%s%s%s\r\n" % (start, _end_to_end(head), own)
 
 

@@ -19,7 +19,7 @@ from outroute.routing.destination import bracketed
 _BACKLOG = 4096
 _ACCEPTS_PER_TURN = 64
 _PAUSE_SECONDS = 0.1
-_CURES = {
+_FIXES = {
     errno.EADDRINUSE: "stop what listens there, or choose another port with --listen or `relayPort`",
     errno.EADDRNOTAVAIL: "give --listen an address of this machine",
 }
@@ -30,10 +30,8 @@ def listen(access: Access, *, share_port: bool) -> socket.socket:
         address = (access.host, access.port)
         sock = socket.create_server(address, family=family_of(access.host), backlog=_BACKLOG, reuse_port=share_port)
     except OSError as error:
-        cure = _CURES.get(error.errno or 0, "choose another --listen")
-        raise InputError(
-            f"cannot listen on {bracketed(access.host)}:{access.port}: {cause_of(error)}; {cure}"
-        ) from None
+        fix = _FIXES.get(error.errno or 0, "choose another --listen")
+        raise InputError(f"cannot listen on {bracketed(access.host)}:{access.port}: {cause_of(error)}; {fix}") from None
     sock.setblocking(False)
     # Accepted sockets inherit these.
     sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

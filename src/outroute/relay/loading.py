@@ -9,10 +9,10 @@ from outroute.analysis.auto_entries import settling_field
 from outroute.analysis.scopes import AppliedPolicy, ResolvedScope, free_relay_port
 from outroute.cluster.inventory import Inventory
 from outroute.errors import InputError, suggest
-from outroute.plan.relay_policy import LOGIN_COPY_VARIABLE
-from outroute.policy.model import Credentials
+from outroute.plan.relay_policy import CREDENTIALS_COPY_VARIABLE
+from outroute.policy.model import CredentialsRef
 from outroute.relay.rules import Rules
-from outroute.routing.proxies import Login
+from outroute.routing.proxies import Credentials
 from outroute.sources.files import STANDARD_INPUT
 from outroute.sources.inventory import Sources, read_inventory
 from outroute.sources.policy_file import PolicyFile, read_policy
@@ -54,8 +54,8 @@ class Loader:
         self._piped_policy = policy_file if self._policy_path == STANDARD_INPUT else None
         self._piped_inventory = inventory if STANDARD_INPUT in self._sources.files else None
         scope = self._scope(AppliedPolicy(policy_file.policy, inventory, policy_file.location))
-        login = self._login(policy_file, scope.credentials, inventory) if scope.credentials else None
-        rules = Rules(scope.relay_router, login, self._tls(policy_file, scope, inventory))
+        credentials = self._credentials(policy_file, scope.credentials, inventory) if scope.credentials else None
+        rules = Rules(scope.relay_router, credentials, self._tls(policy_file, scope, inventory))
         entries = scope.only or scope.bypass
         self._paths |= {item.origin.file for item in entries.resolved if item.word and Path(item.origin.file).is_file()}
         notes = [f"skipped {line}" for line in inventory.skipped]
@@ -77,13 +77,13 @@ class Loader:
             raise InputError(message, scope.location.at("only"))
         return scope
 
-    def _login(self, policy_file: PolicyFile, credentials: Credentials, inventory: Inventory) -> Login:
+    def _credentials(self, policy_file: PolicyFile, credentials: CredentialsRef, inventory: Inventory) -> Credentials:
         if credentials.file:
-            path, copy = policy_file.directory / credentials.file, os.environ.get(LOGIN_COPY_VARIABLE)
+            path, copy = policy_file.directory / credentials.file, os.environ.get(CREDENTIALS_COPY_VARIABLE)
             if copy and not os.access(path, os.R_OK):
                 path, credentials = Path(copy), credentials.model_copy(update={"file": copy})
             self._paths |= {str(path)}
-        return policy_file.read_login(credentials, inventory.manifests)
+        return policy_file.read_credentials(credentials, inventory.manifests)
 
     def _tls(self, policy_file: PolicyFile, scope: ResolvedScope, inventory: Inventory) -> ssl.SSLContext | None:
         if not scope.proxies.has_tls:
@@ -108,4 +108,4 @@ def _summary(scope: ResolvedScope) -> str:
     count = len((scope.only or scope.bypass).resolved)
     entries = f"{count} {'entry' if count == 1 else 'entries'}"
     what = f"the {entries} of `only`" if scope.only else f"all but the {entries} of noProxy"
-    return f"scope {scope.name} sends {what} to {upstreams}{', with a login' if scope.credentials else ''}"
+    return f"scope {scope.name} sends {what} to {upstreams}{', with credentials' if scope.credentials else ''}"

@@ -214,4 +214,6 @@ async def read_head(server: Channel, reader: Reader, data: bytes, route: Route, 
 
 def refusal_in(head: Head, route: Route) -> Failure:
     error = head.values.get(b"x-squid-error", b"")
-    return upstream_refusal(head.status, error, route.next_hop, route.destination, sent_login=bool(route.login_header))
+    return upstream_refusal(
+        head.status, error, route.next_hop, route.destination, sent_credentials=bool(route.credentials_header)
+    )

@@ -8,7 +8,7 @@ from ssl import SSLContext
 from outroute.relay.failures import Failure, bad_request
 from outroute.routing.decision import Decision
 from outroute.routing.destination import Destination, is_host_name, parse_address
-from outroute.routing.proxies import Login
+from outroute.routing.proxies import Credentials
 from outroute.routing.router import Router
 
 _AUTHORITY = re.compile(rb"(?:\[([0-9a-f.]*:[0-9a-f:.]*)\]|([\w.-]+))(?::(\d{0,5}))?", re.IGNORECASE)
@@ -24,7 +24,7 @@ class Route:
     is_proxied: bool
     next_hop: Destination  # The upstream proxy, or the destination itself.
     tls: SSLContext | None = None  # For an https:// upstream.
-    login_header: bytes = field(default=b"", repr=False)  # Empty on a direct route.
+    credentials_header: bytes = field(default=b"", repr=False)  # Empty on a direct route.
 
     @cached_property
     def log_fields(self) -> str:
@@ -38,9 +38,11 @@ class Route:
 
 
 class Rules:
-    def __init__(self, router: Router, login: Login | None = None, tls: SSLContext | None = None) -> None:
+    def __init__(self, router: Router, credentials: Credentials | None = None, tls: SSLContext | None = None) -> None:
         self.router, self._tls = router, tls
-        self._login_header = f"Proxy-Authorization: Basic {login.basic_token}\r\n".encode() if login else b""
+        self._credentials_header = (
+            f"Proxy-Authorization: Basic {credentials.basic_token}\r\n".encode() if credentials else b""
+        )
         self._routes: dict[tuple[str, bytes], Route] = {}
 
     def routes_like(self, other: "Rules") -> bool:
@@ -73,7 +75,7 @@ class Rules:
         proxy = self.router.proxies.for_scheme(destination.scheme) if decision.route == "proxy" else None
         if proxy:
             tls = self._tls if proxy.server.scheme == "https" else None
-            route = Route(destination, authority, decision, True, proxy.server, tls, self._login_header)
+            route = Route(destination, authority, decision, True, proxy.server, tls, self._credentials_header)
         else:
             route = Route(destination, authority, decision, False, destination)
         if len(self._routes) >= _REMEMBERED_ROUTES:

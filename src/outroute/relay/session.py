@@ -130,8 +130,8 @@ class Session:
 
     async def _forward(self, head: Head, route: Route, path: bytes) -> After:
         relay = self._relay
-        if head.method == b"TRACE" and route.login_header:
-            raise Failure(405, "denied", "Method Not Allowed: TRACE would echo the relay's login")
+        if head.method == b"TRACE" and route.credentials_header:
+            raise Failure(405, "denied", "Method Not Allowed: TRACE would echo the relay's credentials")
         server = kept = self._kept_server(route)
         if server is None:
             self._drop_server()

@@ -47,15 +47,17 @@ def _print_scope(console: Console, plan: Plan, scope: ResolvedScope, explained_i
         upstreams = dict.fromkeys(proxy.url() for proxy in (scope.proxies.https, scope.proxies.http) if proxy)
         console.print(plain(f"  The relay forwards to {' and '.join(upstreams)}."))
     if scope.credentials:
-        console.print(plain(f"  The login is added {'by the relay' if scope.relay_port else 'when this is written'}."))
+        console.print(
+            plain(f"  The credentials are added {'by the relay' if scope.relay_port else 'when this is written'}.")
+        )
     if explained_in == scope.name:
         _print_origins(console, "only" if scope.only else "noProxy", scope.only or scope.bypass)
     else:
         console.print(plain(f"  Its auto: entries stand for the same as in scope {explained_in}."))
     for item in plan.pending:
         if item.scope == scope.name:
-            cure = "filled in when a pod starts" if item.is_bound_later else f"state {item.field}"
-            console.print(plain(f"  {item.entry} is pending: {cure}", "yellow"))
+            fix = "filled in when a pod starts" if item.is_bound_later else f"state {item.field}"
+            console.print(plain(f"  {item.entry} is pending: {fix}", "yellow"))
     console.print()
 
 

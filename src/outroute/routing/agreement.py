@@ -13,7 +13,7 @@ from outroute.routing.clients.node import OPT_IN
 from outroute.routing.decision import Decision, Route
 from outroute.routing.destination import Address, Destination
 from outroute.routing.entries import Entry, EntrySet, parse_entry
-from outroute.routing.proxies import Login, Proxies, Proxy
+from outroute.routing.proxies import Credentials, Proxies, Proxy
 from outroute.routing.spelling import spell
 from outroute.routing.variables import is_proxy_variable
 
@@ -37,7 +37,7 @@ def find_agreement(destination: Destination, env: Env, resolved: Address | None 
     if not (http and https):
         return None
     proxies = Proxies(http[0], https[0])
-    # Each proxy keeps its own login.
+    # Each proxy keeps its own credentials.
     addresses = standard_variables(Proxies(http=http[0]), (), http[1])
     addresses |= standard_variables(Proxies(https=https[0]), (), https[1])
     entries, dropped = _entries(env)
@@ -79,7 +79,7 @@ def _entries(env: Env) -> tuple[list[Entry], list[str]]:
     return entries, dropped
 
 
-def _candidates(env: Env, scheme: str) -> Iterator[tuple[Proxy, Login | None]]:
+def _candidates(env: Env, scheme: str) -> Iterator[tuple[Proxy, Credentials | None]]:
     names = sorted((name for name in env if name.lower() == f"{scheme}_proxy"), reverse=True)
     java = _java(env)
     values = [*(env[name] for name in names), first_set(env, "all_proxy", "ALL_PROXY")[1]]
@@ -89,8 +89,8 @@ def _candidates(env: Env, scheme: str) -> Iterator[tuple[Proxy, Login | None]]:
         url = re.fullmatch(r"(\w+://)?(?:([^:]*)(?::(.*))?@)?([^@]*)", value.strip().strip("\"'"), re.DOTALL)
         with suppress(ValueError):
             if url:
-                login = Login(unquote(url[2]), unquote(url[3] or "")) if url[2] else None
-                yield Proxy.parse((url[1] or "") + url[4]), login
+                credentials = Credentials(unquote(url[2]), unquote(url[3] or "")) if url[2] else None
+                yield Proxy.parse((url[1] or "") + url[4]), credentials
 
 
 def _java(env: Env) -> dict[str, str]:

@@ -81,7 +81,7 @@ class Entry:
 
 
 def parse_entry(text: str) -> Entry:
-    """Read one entry. Raises ValueError with the cause and the cure, and never quotes the input."""
+    """Read one entry. Raises ValueError with the cause and the fix, and never quotes the input."""
     text = text.strip().lower()
     if text == "*":
         return Entry(Kind.EVERYTHING)

@@ -1,4 +1,4 @@
-"""Proxy addresses and logins as a policy states them."""
+"""Proxy addresses and credentials as a policy states them."""
 
 import re
 from base64 import b64encode
@@ -9,7 +9,7 @@ from outroute.routing.destination import Destination, bracketed
 
 
 @dataclass(frozen=True, slots=True)
-class Login:
+class Credentials:
     user: str
     password: str = field(repr=False)
 
@@ -29,14 +29,14 @@ class Proxy:
 
     @classmethod
     def parse(cls, text: str) -> "Proxy":
-        """Raises ValueError with the cause and the cure. The message holds no part of a login."""
+        """Raises ValueError with the cause and the fix. The message holds no part of credentials."""
         text = text.strip()
         if "@" in text:
             host = Destination.parse_or_none(text.rpartition("@")[2])
             scheme = "https" if text.lower().startswith("https://") else "http"
             bare = Destination(scheme, host.host, host.written_port).url if host else "http://HOST:PORT"
             raise ValueError(
-                f"holds a login. Write `{bare}`, put user:password in a file, "
+                f"holds credentials. Write `{bare}`, put user:password in a file, "
                 "and name it with `credentials: {file: proxy-login}`"
             )
         if "$" in text or "{{" in text:
@@ -50,9 +50,9 @@ class Proxy:
             raise ValueError("has port 0; write the port that the proxy listens on")
         return cls(server)
 
-    def url(self, login: Login | None = None) -> str:
+    def url(self, credentials: Credentials | None = None) -> str:
         # The port is always written: without one curl 7 dials 1080, and others 80.
-        userinfo = f"{login.userinfo}@" if login else ""
+        userinfo = f"{credentials.userinfo}@" if credentials else ""
         return f"{self.server.scheme}://{userinfo}{bracketed(self.server.host)}:{self.server.port}"
 
 

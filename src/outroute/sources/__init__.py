@@ -1,1 +1,1 @@
-"""All reading: policies, logins, manifests and node trees."""
+"""All reading: policies, credentials, manifests and node trees."""

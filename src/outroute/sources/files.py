@@ -12,7 +12,7 @@ from outroute.location import Location
 
 STANDARD_INPUT = "-"
 _CHUNK_BYTES = 2**20
-_CURES = {
+_FIXES = {
     FileNotFoundError: "does not exist; check the path",
     IsADirectoryError: "is a folder; name a file",
     PermissionError: "cannot be read by this user; check its mode, or run as its owner",
@@ -33,7 +33,7 @@ def read_chunks(path: str, *, limit: int | None = None) -> Iterator[str]:
 
 
 def why_unreadable(error: OSError) -> str:
-    return _CURES.get(type(error), f"cannot be read: {error.strerror}")
+    return _FIXES.get(type(error), f"cannot be read: {error.strerror}")
 
 
 def _read_bytes(path: str, limit: int | None) -> Iterator[bytes]:

@@ -49,8 +49,8 @@ class Kubectl:
         is_in_pod = connection.context is None and not contexts and "KUBERNETES_SERVICE_HOST" in os.environ
         if self.context not in contexts and not is_in_pod:
             problem = f"has no context `{self.context}`" if self.context else "has no current context"
-            cure = f"pass --context with one of {', '.join(contexts)}" if contexts else "set KUBECONFIG"
-            raise InputError(f"{problem}; {cure}", self.origin)
+            fix = f"pass --context with one of {', '.join(contexts)}" if contexts else "set KUBECONFIG"
+            raise InputError(f"{problem}; {fix}", self.origin)
         self.context = self.context or "in-cluster"
         self.namespace = text_at(contexts.get(self.context), "context", "namespace") or "default"
         self.origin = Location(f"<context {self.context}>")
@@ -71,8 +71,8 @@ class Kubectl:
                 [*self._command, *arguments], stdin=subprocess.DEVNULL, capture_output=True, timeout=self._timeout
             )
         except subprocess.TimeoutExpired:
-            cure = "check that `kubectl version` works without a prompt, or raise --request-timeout"
-            raise InputError(f"gave no answer in {self._timeout} s; {cure}", self.origin) from None
+            fix = "check that `kubectl version` works without a prompt, or raise --request-timeout"
+            raise InputError(f"gave no answer in {self._timeout} s; {fix}", self.origin) from None
         except (OSError, ValueError) as error:
             raise InputError(f"kubectl cannot be run: {error}", self.origin) from None
         if done.returncode == 0:

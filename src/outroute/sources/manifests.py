@@ -88,8 +88,8 @@ def _files_under(top: str, skipped: list[str]) -> Iterator[str]:
         # A template may well parse, and its `{{ .Values.proxy }}` would then be judged as a setting.
         if "Chart.yaml" in files and "templates" in folders:
             folders.remove("templates")
-            cure = f"pipe `helm template {folder}` into -f -"
-            skipped.append(f"{folder / 'templates'}: holds Helm templates; {cure}")
+            fix = f"pipe `helm template {folder}` into -f -"
+            skipped.append(f"{folder / 'templates'}: holds Helm templates; {fix}")
         for path in (folder / file for file in sorted(files)):
             is_wanted = path.suffix.lower() in _SUFFIXES or path.name in CONFIG_NAMES
             if is_wanted and not path.name.startswith(".") and os.path.isfile(path):  # noqa: PTH113

@@ -1,4 +1,4 @@
-"""Read a policy, and the login and certificates that it refers to."""
+"""Read a policy, and the credentials and certificates that it refers to."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,14 +10,14 @@ from outroute.formats.certificates import parse_certificates
 from outroute.formats.untyped import text_at
 from outroute.formats.yaml_documents import load_documents
 from outroute.location import Location
-from outroute.policy.model import KIND, Credentials, Policy
+from outroute.policy.model import KIND, CredentialsRef, Policy
 from outroute.policy.parsing import parse_policy
 from outroute.programs.catalog import BUILT_IN, Catalog
-from outroute.routing.proxies import Login
+from outroute.routing.proxies import Credentials
 from outroute.sources.files import display_name, read_text
 
 MAX_POLICY_BYTES = 4 * 2**20
-MAX_LOGIN_BYTES = 16 * 2**10
+MAX_CREDENTIALS_BYTES = 16 * 2**10
 MAX_CA_BYTES = 4 * 2**20
 
 
@@ -27,19 +27,19 @@ class PolicyFile:
     location: Location
     directory: Path  # Where the files that it names are looked for.
 
-    def read_login(self, credentials: Credentials, manifests: Iterable[Manifest] = ()) -> Login:
+    def read_credentials(self, credentials: CredentialsRef, manifests: Iterable[Manifest] = ()) -> Credentials:
         """From the file, or else from the Secret if it is among the sources."""
         if credentials.file:
             path = self.directory / credentials.file
             if ":" in credentials.file and not path.exists():
-                raise InputError("credentials.file must name a file, and holds no login itself", self.location)
-            return parse_login(read_text(str(path), limit=MAX_LOGIN_BYTES), Location(str(path)))
+                raise InputError("credentials.file must name a file, and holds no credentials itself", self.location)
+            return parse_credentials(read_text(str(path), limit=MAX_CREDENTIALS_BYTES), Location(str(path)))
         reference = credentials.secret_ref
         secret = reference and _find(manifests, "Secret", reference.namespace, reference.name)
         if not secret:
             message = "the password is needed here; add `credentials.file`, or give the Secret with -f"
             raise InputError(message, self.location)
-        return login_in_secret(secret)
+        return credentials_in_secret(secret)
 
     def read_certificates(self, manifests: Iterable[Manifest] = ()) -> list[str]:
         """The trusted CA, a PEM certificate each; none if the policy has no `trustedCA`."""
@@ -74,27 +74,29 @@ def read_policy(path: str, catalog: Catalog = BUILT_IN) -> PolicyFile:
     return PolicyFile(policy, document.location, Path(path).parent)
 
 
-def parse_login(text: str, origin: Location) -> Login:
+def parse_credentials(text: str, origin: Location) -> Credentials:
     """`user:password`. Only line ends are trimmed, since a password may start or end with a space."""
     user, colon, password = text.strip("\r\n").partition(":")
     if not (user and colon):
         raise InputError("must hold one line, user:password, with nothing escaped", origin)
-    return _checked(Login(user, password), origin)
+    return _checked(Credentials(user, password), origin)
 
 
-def login_in_secret(secret: Manifest) -> Login:
+def credentials_in_secret(secret: Manifest) -> Credentials:
     entries = secret.entries()
     if not entries.get("username") or "password" not in entries:
         raise InputError("needs the keys `username` and `password`", secret.location)
-    return _checked(Login(entries["username"].rstrip("\r\n"), entries["password"].rstrip("\r\n")), secret.location)
+    return _checked(
+        Credentials(entries["username"].rstrip("\r\n"), entries["password"].rstrip("\r\n")), secret.location
+    )
 
 
-def _checked(login: Login, origin: Location) -> Login:
-    if ":" in login.user:
+def _checked(credentials: Credentials, origin: Location) -> Credentials:
+    if ":" in credentials.user:
         raise InputError("has a colon in the user name, which Basic authentication cannot carry", origin)
-    if any(ord(letter) < 0x20 or letter == "\x7f" for letter in login.user + login.password):
-        raise InputError("holds more than one line, or a control character; keep just the login", origin)
-    return login
+    if any(ord(letter) < 0x20 or letter == "\x7f" for letter in credentials.user + credentials.password):
+        raise InputError("holds more than one line, or a control character; keep just user:password", origin)
+    return credentials
 
 
 def _find(manifests: Iterable[Manifest], kind: str, namespace: str, name: str) -> Manifest | None:

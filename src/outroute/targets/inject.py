@@ -39,7 +39,7 @@ class Injection:
     unreached: list[str] = field(default_factory=list)  # The scoped components that no object in the stream is for.
 
     def make_secrets(self) -> list[Object]:
-        """This reads the login."""
+        """This reads the credentials."""
         return list({identity_of(secret): secret for secret in (make() for make in self.secrets)}.values())
 
 

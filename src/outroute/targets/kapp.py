@@ -49,7 +49,7 @@ def find_config(manifests: Sequence[Manifest], controller: Workload | None) -> M
 def edit_kapp_config(config: Manifest | None, planner: Planner, materials: Materials) -> Edit:
     """The change to the configuration that exists, or else a new Secret in `added`.
 
-    With a login, the Secret in `secrets` is the whole configuration, and `changed` holds no proxy.
+    With credentials, the Secret in `secrets` is the whole configuration, and `changed` holds no proxy.
     """
     grant, controller = kapp_grant(planner), kapp_controller(planner)
     if grant is None:
@@ -65,7 +65,9 @@ def edit_kapp_config(config: Manifest | None, planner: Planner, materials: Mater
     if grant.credentials:
         edit.changed = _changed(config, {}, ()) if config else None
         edit.secrets.append(partial(_private_config, config, namespace, grant, materials))
-        edit.notes.append(f"With a login, Secret {CONFIG_NAME} is among the Secrets. Apply those after the manifests.")
+        edit.notes.append(
+            f"With credentials, Secret {CONFIG_NAME} is among the Secrets. Apply those after the manifests."
+        )
     elif config:
         edit.changed = _changed(config, grant.env(), certificates)
     else:

@@ -19,8 +19,8 @@ def first_of_each_scope(grants: Iterable[Grant]) -> list[Grant]:
     return list(firsts.values())
 
 
-def login_refusals(grants: Iterable[Grant], message: str, fix: str) -> list[Finding]:
-    """One for each scope that has a login."""
+def credentials_refusals(grants: Iterable[Grant], message: str, fix: str) -> list[Finding]:
+    """One for each scope that has credentials."""
     return [
         Finding("credentials-exposed", "error", g.component, message, fix, location=g.scope.location, forceable=False)
         for g in first_of_each_scope(grants)

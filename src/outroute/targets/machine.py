@@ -17,7 +17,7 @@ from outroute.programs.hooks.dnf import DNF_FILES
 from outroute.programs.model import Form
 from outroute.routing.destination import Destination
 from outroute.routing.variables import COMMON_VARIABLES
-from outroute.targets.limits import login_refusals
+from outroute.targets.limits import credentials_refusals
 from outroute.targets.node import node_files, node_grants
 from outroute.targets.output import HEADER, PRIVATE, File, Materials, Output
 
@@ -29,7 +29,7 @@ _UNSET = f"unset {' '.join(COMMON_VARIABLES)}"
 # For a file whose content is encoded, elsewhere, or without a header. Users keep files of their own in the folder.
 _OWN_PATH = re.compile(
     rf"^{OWN_DIRECTORY}/(?:[\w-]+\.env|relay-[^/]+|with-proxy|first-boot\.sh)$"
-    r"|[/-]outroute(?:\.conf|\.yaml|-\d+\.crt|-\d+\.pem)$|/systemd/system/outroute-(?:relay|login)-"
+    r"|[/-]outroute(?:\.conf|\.yaml|-\d+\.crt|-\d+\.pem)$|/systemd/system/outroute-(?:relay|credentials)-"
 )
 _SETS_A_PROXY = re.compile(r"\bexport\b[^\n]*_proxy|(?:\.|source) +/etc/(?:environment|profile)", re.IGNORECASE)
 
@@ -135,6 +135,6 @@ def without_marked(commands: Iterable[Any]) -> list[Any]:
 def embedding_refusals(grants: Iterable[Grant], materials: Materials, where: str) -> list[Finding]:
     """`where` says who could read a password that was written into this target."""
     fix = "Pass --embed-credentials to accept that, or have the proxy admit the nodes by address."
-    return login_refusals(
+    return credentials_refusals(
         () if materials.embed_credentials else grants, f"The proxy's password would stand in {where}.", fix
     )

@@ -39,7 +39,7 @@ def one_setting(
             findings.append(limit(grant, message, "Drop `only` and `relay` from the scope, and use noProxy."))
         elif _settings_of(grant.scope) != _settings_of(first.scope):
             message = f"Scopes `{first.scope.name}` and `{grant.scope.name}` differ, but share {setting}."
-            findings.append(limit(grant, message, "Give both the same proxies, login and noProxy."))
+            findings.append(limit(grant, message, "Give both the same proxies, credentials and noProxy."))
     entries = first.scope.bypass.entries
     if others := [name for name in recipients if not plan.planner.scope_of(name) and name not in plan.grants]:
         # No scope lists their calls, so the cluster's own destinations must not depend on the policy's list.

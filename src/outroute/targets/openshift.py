@@ -33,9 +33,9 @@ def render_openshift(plan: Plan, materials: Materials) -> Output:
     setting = one_setting(plan, grants, "OpenShift's Proxy", _RECIPIENTS, adds_cluster_entries=True)
     output.findings += setting.findings
     scope = setting.grant.scope
-    login = materials.read_login(scope.credentials) if scope.credentials else None
+    credentials = materials.read_credentials(scope.credentials) if scope.credentials else None
     proxies = {"httpProxy": scope.proxies.http, "httpsProxy": scope.proxies.https}
-    spec: Object = {key: proxy.url(login) for key, proxy in proxies.items() if proxy}
+    spec: Object = {key: proxy.url(credentials) for key, proxy in proxies.items() if proxy}
     if no_proxy := _no_proxy(setting, output):
         spec["noProxy"] = no_proxy
     if scope.proxies.http and scope.proxies.http.server.scheme != "http":
@@ -53,7 +53,7 @@ def render_openshift(plan: Plan, materials: Materials) -> Output:
     objects.append(
         {"apiVersion": "config.openshift.io/v1", "kind": "Proxy", "metadata": {"name": "cluster"}, "spec": spec}
     )
-    mode = PRIVATE if login else 0o644
+    mode = PRIVATE if credentials else 0o644
     output.files.append(File(MANIFESTS, HEADER + dump_documents(*objects), mode))
     output.files.append(File(INSTALL_CONFIG, HEADER + dump_documents(install), mode))
     output.steps.append(f"oc apply -f {MANIFESTS}")

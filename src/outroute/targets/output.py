@@ -8,8 +8,8 @@ from outroute.cluster.tree import MemoryTree, Tree
 from outroute.location import Location
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
-from outroute.policy.model import Credentials
-from outroute.routing.proxies import Login
+from outroute.policy.model import CredentialsRef
+from outroute.routing.proxies import Credentials
 
 # The first line of each file that is wholly outroute's, in a syntax that has `#` comments.
 HEADER = "# Written by outroute from the proxy policy. Edits will be lost.\n"
@@ -20,7 +20,7 @@ PRIVATE = 0o600
 class Materials:
     """What a target needs besides the plan. The callables read files, so only a target that needs them does."""
 
-    read_login: Callable[[Credentials], Login]
+    read_credentials: Callable[[CredentialsRef], Credentials]
     read_certificates: Callable[[], Sequence[str]]
     node: Tree = field(default_factory=MemoryTree)  # The files that are there already.
     embed_credentials: bool = False  # The user accepts a password inside user data and the like.
@@ -29,7 +29,7 @@ class Materials:
 
     def env(self, grant: Grant) -> dict[str, str]:
         """A grant's settings, with the password if it needs one."""
-        return grant.env(self.read_login(grant.credentials) if grant.credentials else None)
+        return grant.env(self.read_credentials(grant.credentials) if grant.credentials else None)
 
 
 @dataclass(frozen=True)

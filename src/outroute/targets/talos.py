@@ -50,8 +50,8 @@ def _machine_documents(plan: Plan, grants: list[Grant], materials: Materials, ou
     setting = one_setting(plan, grants, "Talos' `machine.env`", _RECIPIENTS)
     output.findings += setting.findings
     scope = setting.grant.scope
-    login = materials.read_login(scope.credentials) if scope.credentials else None
-    documents: list[Object] = [{"machine": {"env": GO.variables(scope.proxies, setting.words, login)}}]
+    credentials = materials.read_credentials(scope.credentials) if scope.credentials else None
+    documents: list[Object] = [{"machine": {"env": GO.variables(scope.proxies, setting.words, credentials)}}]
     if plan.planner.policy.spec.trusted_ca:
         certificates = "".join(materials.read_certificates())
         documents.append({"apiVersion": "v1alpha1", "kind": "TrustedRootsConfig", "name": "outroute"})

@@ -15,14 +15,13 @@ from outroute.analysis.rules.inherited_proxy import inherited_proxy
 from outroute.analysis.rules.lists import entry_breaks_client, list_syntax, list_too_long, over_broad_bypass
 from outroute.analysis.rules.nodes_differ import nodes_differ
 from outroute.analysis.rules.not_restarted import not_restarted
-from outroute.analysis.rules.pod_spec import static_pod_reference, unknown_client
 from outroute.analysis.rules.precedence import case_conflict, file_not_read, setting_overridden
 from outroute.analysis.rules.proxy_address import malformed_proxy, proxy_scheme, proxy_unreachable
+from outroute.analysis.rules.references import static_pod_reference, unexpanded_variable, unknown_client
 from outroute.analysis.rules.routes import call_fails, client_dependent, inside_call_proxied, outside_call_direct
 from outroute.analysis.rules.rule import Cause, Rule
 from outroute.analysis.rules.stale_node_list import stale_node_list
 from outroute.analysis.rules.systemd_drops_line import systemd_drops_line
-from outroute.analysis.rules.unexpanded_variable import unexpanded_variable
 from outroute.analysis.rules.variable_ignored import variable_ignored
 
 _TABLE = yaml.load((files(__name__) / "table.yaml").read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))

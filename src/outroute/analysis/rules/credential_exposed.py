@@ -17,7 +17,7 @@ _IN_URL = re.compile(r"^\W*(?:\w+://)?[^:@\s]*:(?!//)(?!\$[({]\w+[)}]@).+@[^@]*$
 _IN_OPTION = re.compile(r"(?i)proxy_?password=(?!\$[({])\S|proxy[\w-]*[= ](?:\w+://)[^:@\s]*:(?!\$[({])\S+@")
 _TO_SECRET = "Move the value to a Secret, and refer to it with `secretKeyRef`."
 _TO_FILE = "Move the variables to a file with mode 0600, and name it with `EnvironmentFile=`."
-_TO_RELAY = "Remove it, or point the program at a relay that holds the login."
+_TO_RELAY = "Remove it, or point the program at a relay that holds the credentials."
 _READERS = {
     "pod": ("anyone who may read the workload or its pods", _TO_SECRET),
     "config-map": ("anyone who may read the ConfigMap", _TO_SECRET),
@@ -27,7 +27,7 @@ _READERS = {
 }
 # By a program's `writer`, for the files that anyone may usually read.
 _USUALLY_PUBLIC = {
-    "apt": "Move the login to a file with mode 0600 in /etc/apt/auth.conf.d.",
+    "apt": "Move the credentials to a file with mode 0600 in /etc/apt/auth.conf.d.",
     "dnf": "Give the file mode 0600.",
     "docker": _TO_FILE,
 }

@@ -80,7 +80,7 @@ def entry_breaks_client(caller: Caller, analysis: Analysis) -> Iterator[Cause]:
         bad = _failing_words(bypass.text, bypass.separator, clients)
         if not bad:
             continue
-        # One such entry is as bad as several, so the cure replaces them all.
+        # One such entry is as bad as several, so the fix replaces them all.
         words = [
             new
             for old in bypass.words

@@ -61,8 +61,10 @@ def _fault(value: str) -> tuple[str, str, Severity, str] | None:
         return None  # The rule on unexpanded variables has it.
     prefix = match.group() if (match := _BROKEN_SCHEME.match(bare)) else ""
     scheme = prefix.lower().removesuffix("://")
-    login, at, server = bare.removeprefix(prefix).rpartition("@")
-    escaped = _RESERVED.sub(lambda found: quote(found.group(), safe="", errors="replace"), login).replace("@", "%40")
+    credentials, at, server = bare.removeprefix(prefix).rpartition("@")
+    escaped = _RESERVED.sub(lambda found: quote(found.group(), safe="", errors="replace"), credentials).replace(
+        "@", "%40"
+    )
     right = f"{scheme if scheme in _SCHEMES else 'http'}://{escaped}{at}{server}"
     is_server = proxy_server(server) is not None and server.lower() not in ("null", "none", "nil", "true")
     right = right if is_server else ""
@@ -73,7 +75,7 @@ def _fault(value: str) -> tuple[str, str, Severity, str] | None:
         return "has quotes that became part of the proxy's URL", right, "warning", ""
     if prefix and scheme not in _SCHEMES:
         return "has a mistyped scheme, so it is no valid URL", right, "warning", ""
-    if special := _RESERVED.search(login):
+    if special := _RESERVED.search(credentials):
         letter = special.group()
         # Only the few characters that URLs reserve are named; any other would tell too much of the password.
         what = (
@@ -81,12 +83,17 @@ def _fault(value: str) -> tuple[str, str, Severity, str] | None:
             if letter in "#/?%\\ "
             else "special character"
         )
-        fault = f"is no valid URL: its login has a bare {what}"
+        fault = f"is no valid URL: its credentials have a bare {what}"
         return fault, right, "warning", " Percent-encode the user name and the password."
     if not is_server:
         return "names no valid proxy host and port", "", "warning", ""
-    if "@" in login:
-        return "has a bare `@` in its login, which some clients need as %40", right, "info", " Write that `@` as %40."
+    if "@" in credentials:
+        return (
+            "has a bare `@` in its credentials, which some clients need as %40",
+            right,
+            "info",
+            " Write that `@` as %40.",
+        )
     return None if prefix else ("has no http:// scheme, which some clients need", right, "info", "")
 
 

@@ -14,7 +14,7 @@ from outroute.cluster.process import Process, RejectedLine, Setting
 from outroute.formats.assignments import intended_variables
 from outroute.formats.prose import some_of
 
-_DOUBLE = " Where *** stands, write each % of the login as %%."
+_DOUBLE = " Where *** stands, write each % of the credentials as %%."
 # What systemd does with the variables, and what the user must mind beside the corrected line.
 _EFFECTS = {
     "specifier": ("drops {}: it reads a percent sign as the start of a specifier, unless written %%", _DOUBLE),
@@ -24,7 +24,7 @@ _EFFECTS = {
     ),
     "syntax": (
         "drops {}: the line has an unclosed quote or a bare backslash",
-        " Write a backslash in a login as %%5C.",
+        " Write a backslash in credentials as %%5C.",
     ),
     "not-an-assignment": ("cuts or drops {}: a space splits the assignment, which needs quotes round the whole", ""),
     "curly-quotes": ("drops {}: it takes only straight quotes, and these are typographic ones", ""),

@@ -10,7 +10,7 @@ unexpanded-variable:
   advice: Write the value itself. In a pod's `env`, write `$(NAME)` after the entry that defines NAME.
 malformed-proxy:
   summary: A proxy address is not a valid URL.
-  advice: Write `http://HOST:PORT`, with no quotes or spaces, and percent-encode the login.
+  advice: Write `http://HOST:PORT`, with no quotes or spaces, and percent-encode the credentials.
 proxy-scheme:
   summary: A proxy is given with https:// although it speaks plain HTTP.
   advice: 'The scheme says how to reach the proxy, not which calls it carries: write http://.'
@@ -69,7 +69,7 @@ credentials-exposed:
   - credential-exposed
 static-pod-reference:
   summary: A static pod takes a proxy setting from a Secret or ConfigMap.
-  advice: Write the value itself, and keep a login in a relay.
+  advice: Write the value itself, and keep credentials in a relay.
 not-restarted:
   summary: A daemon runs with other proxy settings than its files give it.
   advice: Reload systemd and restart the service.

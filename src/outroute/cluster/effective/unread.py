@@ -61,5 +61,5 @@ def _of_unit(process: Process, tree: Tree) -> Iterator[UnreadFile]:
     for sibling in BUILT_IN.by_unit[name].units if name in BUILT_IN.by_unit else (name,):
         for path in (f"/etc/default/{sibling}", f"/etc/sysconfig/{sibling}", f"{_SYSTEM}/{sibling}.service.env"):
             if path not in process.environment_files:
-                cure = f"Put the variables into {right}/http-proxy.conf, as `Environment=` lines under `[Service]`."
-                yield UnreadFile(path, f"{name}.service does not name it", cure, variables_in(tree, path), False)
+                fix = f"Put the variables into {right}/http-proxy.conf, as `Environment=` lines under `[Service]`."
+                yield UnreadFile(path, f"{name}.service does not name it", fix, variables_in(tree, path), False)

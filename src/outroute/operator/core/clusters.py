@@ -38,10 +38,10 @@ def want_bootstrap_secrets(
         key = Key.of(cluster)
         allowed = version.policy.spec.operator.cluster_api_namespaces if version else []
         if version and not (key.namespace in allowed and settings.may_touch(key.namespace)):
-            cure = (
+            fix = (
                 "the chart's `rbac.namespaces`" if key.namespace in allowed else "`spec.operator.clusterAPINamespaces`"
             )
-            results.append(ClusterStatus(key, "NotAllowed", f"Add `{key.namespace}` to {cure}."))
+            results.append(ClusterStatus(key, "NotAllowed", f"Add `{key.namespace}` to {fix}."))
             continue
         wanted.kept.update(secrets_of(cluster, observed))
         if version is None or key.namespace not in observed.namespaces:

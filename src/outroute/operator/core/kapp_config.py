@@ -35,7 +35,7 @@ def want_kapp_config(
         fix = "If it is installed, add its namespace to `spec.operator.componentNamespaces`."
         return [Finding("scope-matches-nothing", "warning", kapp.COMPONENT, message, fix)]
     secret, config_map = (observed.get(resource, namespace, kapp.CONFIG_NAME) for resource in (SECRET, CONFIG_MAP))
-    # A login needs a Secret, which hides the ConfigMap. So that Secret follows the ConfigMap's other keys.
+    # Credentials need a Secret, which hides the ConfigMap. So that Secret follows the ConfigMap's other keys.
     stands_in = config_map and (not secret or mapping_at(secret, "metadata", "labels").get(MANAGED_LABEL) == WHOLE)
     base = config_map if stands_in else secret
     try:

@@ -54,8 +54,8 @@ def judge_pod(workload: Workload, policies: Policies, settings: Settings) -> Pod
         return PodResult()
     planner = version.plan.planner
     scope = planner.scope_of_workload(workload)
-    if scope and scope.credentials and not may_hold_login(scope, workload.manifest.namespace, version):
-        message = f"It looks like a component of scope `{scope.name}`, but its namespace may not hold the login."
+    if scope and scope.credentials and not may_hold_credentials(scope, workload.manifest.namespace, version):
+        message = f"It looks like a component of scope `{scope.name}`, but its namespace may not hold the credentials."
         fix = f"If it is one, add `{workload.manifest.namespace}` to `spec.operator.componentNamespaces`."
         return PodResult(findings=(Finding("namespace-not-trusted", "error", workload.name, message, fix),))
     try:
@@ -71,17 +71,17 @@ def judge_pod(workload: Workload, policies: Policies, settings: Settings) -> Pod
     return replace(result, changed=None) if result.is_refused else result
 
 
-def may_hold_login(scope: ResolvedScope, namespace: str, version: Version) -> bool:
+def may_hold_credentials(scope: ResolvedScope, namespace: str, version: Version) -> bool:
     listed = scope.stated.workloads.namespaces if scope.stated.workloads else []
     trusted = version.policy.spec.operator.component_namespaces if scope.stated.components else []
     return namespace in listed or namespace in trusted
 
 
 def _options(workload: Workload, scope: ResolvedScope | None, policies: Policies, settings: Settings) -> PodOptions:
-    # A variable keeps the login that its container started with, whereas a relay reads the new one.
-    holds_login = scope and scope.credentials and not scope.relay_port
-    copy = Key("Secret", workload.manifest.namespace, secret_name(scope) if scope and holds_login else "")
-    return PodOptions(image=settings.relay_image, login_revision=policies.login_revisions.get(copy, ""))
+    # A variable keeps the credentials that its container started with, whereas a relay reads the new ones.
+    holds_credentials = scope and scope.credentials and not scope.relay_port
+    copy = Key("Secret", workload.manifest.namespace, secret_name(scope) if scope and holds_credentials else "")
+    return PodOptions(image=settings.relay_image, credentials_revision=policies.credentials_revisions.get(copy, ""))
 
 
 def _routes(
@@ -115,7 +115,7 @@ def survey(pods: Iterable[PodShape], policies: Policies, settings: Settings) -> 
     if version is None:
         return []
     revisions, known = version.memo.get("survey", ({}, {}))
-    rotated = {key: revision for key, revision in policies.login_revisions.items() if revision}
+    rotated = {key: revision for key, revision in policies.credentials_revisions.items() if revision}
     known = known if revisions == rotated else {}
     found = {pod: known[pod] if pod in known else _inspect(pod.workload(), policies, settings) for pod in pods}
     version.memo["survey"] = rotated, found

@@ -21,7 +21,7 @@ from outroute.policy.in_cluster import GOVERNING_NAME, parse_resource, resource_
 from outroute.policy.model import Policy
 from outroute.programs.model import Form
 
-# On a namespace's copy of a login: how often it has changed. A hash of the password could be cracked.
+# On a namespace's copy of credentials: how often they have changed. A hash of the password could be cracked.
 REVISION_ANNOTATION = "outroute.dev/login-revision"
 
 _FACT_KINDS = (kinds.NODE, kinds.SERVICE_CIDR, kinds.SERVICE, kinds.ENDPOINT_SLICE, kinds.API_SERVICE)
@@ -60,7 +60,7 @@ class PolicyState:
 @dataclass(frozen=True)
 class Policies:
     states: Mapping[str, PolicyState] = field(default_factory=dict)
-    login_revisions: Mapping[Key, str] = field(default_factory=dict)
+    credentials_revisions: Mapping[Key, str] = field(default_factory=dict)
 
     @property
     def governing(self) -> Version | None:
@@ -74,10 +74,10 @@ def evaluate_policies(observed: Observed, settings: Settings, earlier: Policies)
         before = earlier.states.get(name)
         is_same = before and _uid(before.resource) == _uid(resource)
         states[name] = _evaluate(resource, observed, settings, before if is_same else None)
-    return Policies(states, {key: login_revision(data) for key, data in observed.managed.items()})
+    return Policies(states, {key: credentials_revision(data) for key, data in observed.managed.items()})
 
 
-def login_revision(secret: Object | None) -> str:
+def credentials_revision(secret: Object | None) -> str:
     return text_at(secret, "metadata", "annotations", REVISION_ANNOTATION)
 
 
@@ -126,7 +126,7 @@ def _evaluate(resource: Object, observed: Observed, settings: Settings, before: 
         except InputError:
             last_good = {}
     if in_force and in_force.errors and before and before.in_force and not before.in_force.errors:
-        # The facts have turned against that spec, so its plan from before them stays. The login still rotates.
+        # The facts have turned against that spec, so its plan from before them stays. The credentials still rotates.
         in_force = _with_current_references(before.in_force, observed)
     return PolicyState(resource, newest, in_force, last_good, reason, problems)
 

@@ -1,4 +1,4 @@
-"""The login and the CA that a policy refers to, as the cluster holds them."""
+"""The credentials and the CA that a policy refers to, as the cluster holds them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,15 +10,15 @@ from outroute.location import Location
 from outroute.operator.core.observed import Observed
 from outroute.operator.core.resources import CONFIG_MAP, SECRET
 from outroute.operator.core.slimming import manifest_of
-from outroute.policy.model import ConfigMapRef, Credentials, SecretRef, Spec
-from outroute.routing.proxies import Login
-from outroute.sources.policy_file import login_in_secret
+from outroute.policy.model import ConfigMapRef, CredentialsRef, SecretRef, Spec
+from outroute.routing.proxies import Credentials
+from outroute.sources.policy_file import credentials_in_secret
 from outroute.targets.output import Materials
 
 
 @dataclass(frozen=True)
 class References:
-    logins: Mapping[SecretRef | None, Login] = field(default_factory=dict, repr=False)
+    credentials_by_scope: Mapping[SecretRef | None, Credentials] = field(default_factory=dict, repr=False)
     certificates: Mapping[ConfigMapRef, list[str]] = field(default_factory=dict)
     lacks_ca: bool = False
     problems: tuple[str, ...] = ()
@@ -26,39 +26,45 @@ class References:
     @cached_property
     def materials(self) -> Materials:
         certificates = next(iter(self.certificates.values()), [])
-        return Materials(self._login, lambda: certificates)
+        return Materials(self._credentials, lambda: certificates)
 
-    def _login(self, credentials: Credentials) -> Login:
-        if credentials.secret_ref not in self.logins:
+    def _credentials(self, credentials: CredentialsRef) -> Credentials:
+        if credentials.secret_ref not in self.credentials_by_scope:
             raise InputError("the Secret that `credentials.secretRef` names cannot be read")
-        return self.logins[credentials.secret_ref]
+        return self.credentials_by_scope[credentials.secret_ref]
 
 
 def read_references(spec: Spec, observed: Observed, earlier: References) -> References:
     """What has gone missing is a problem, but its earlier value stays in use."""
-    logins: dict[SecretRef | None, Login] = {}
+    credentials_by_scope: dict[SecretRef | None, Credentials] = {}
     certificates, problems = {}, []
     used = (spec.credentials_of(scope) for scope in spec.scopes)
-    for secret in dict.fromkeys(login.secret_ref for login in used if login and login.secret_ref):
+    for secret in dict.fromkeys(
+        credentials.secret_ref for credentials in used if credentials and credentials.secret_ref
+    ):
         try:
-            logins[secret] = _read_login(secret, observed)
+            credentials_by_scope[secret] = _read_credentials(secret, observed)
         except InputError as error:
             problems.append(str(error))
-            logins |= {secret: earlier.logins[secret]} if secret in earlier.logins else {}
+            credentials_by_scope |= (
+                {secret: earlier.credentials_by_scope[secret]} if secret in earlier.credentials_by_scope else {}
+            )
     if ca := spec.trusted_ca and spec.trusted_ca.config_map_ref:
         try:
             certificates[ca] = _read_certificates(ca, observed)
         except InputError as error:
             problems.append(str(error))
             certificates |= {ca: earlier.certificates[ca]} if ca in earlier.certificates else {}
-    return References(logins, certificates, bool(ca and not certificates), tuple(problems))
+    return References(credentials_by_scope, certificates, bool(ca and not certificates), tuple(problems))
 
 
-def _read_login(reference: SecretRef, observed: Observed) -> Login:
+def _read_credentials(reference: SecretRef, observed: Observed) -> Credentials:
     if secret := observed.get(SECRET, reference.namespace, reference.name):
-        return login_in_secret(manifest_of(secret))
+        return credentials_in_secret(manifest_of(secret))
     where = Location(f"Secret {reference.namespace}/{reference.name}")
-    raise InputError("does not exist, or holds no login; create it with the keys `username` and `password`", where)
+    raise InputError(
+        "does not exist, or holds no credentials; create it with the keys `username` and `password`", where
+    )
 
 
 def _read_certificates(reference: ConfigMapRef, observed: Observed) -> list[str]:

@@ -20,7 +20,7 @@ from outroute.operator.core.settings import NAME, TLS_SECRET
 
 MIRROR_ANNOTATION = "kubernetes.io/config.mirror"
 _READ_VARIABLE = re.compile("proxy|java|cert", re.IGNORECASE)
-_LOGIN_KEYS = ("username", "password")
+_CREDENTIALS_KEYS = ("username", "password")
 
 
 def manifest_of(data: Object) -> Manifest:
@@ -87,7 +87,7 @@ def _whole(data: Object) -> Object:
 
 
 def _holds_something_read(data: Object) -> bool:
-    has_key = any(key in (*_LOGIN_KEYS, *CONFIG_NAMES) for key in mapping_at(data, "data"))
+    has_key = any(key in (*_CREDENTIALS_KEYS, *CONFIG_NAMES) for key in mapping_at(data, "data"))
     return has_key or Key.of(data).name in (TLS_SECRET, "cloud-provider-config")
 
 

@@ -7,8 +7,8 @@ from outroute.analysis.scopes import ResolvedScope
 from outroute.errors import InputError
 from outroute.formats.untyped import mapping_at
 from outroute.operator.core.observed import Observed
-from outroute.operator.core.pods import Running, may_hold_login
-from outroute.operator.core.policies import REVISION_ANNOTATION, Version, login_revision
+from outroute.operator.core.pods import Running, may_hold_credentials
+from outroute.operator.core.policies import REVISION_ANNOTATION, Version, credentials_revision
 from outroute.operator.core.resources import Key, Object
 from outroute.operator.core.settings import Settings
 from outroute.operator.core.wanted import Wanted, owned
@@ -87,7 +87,9 @@ def _namespaces(
     for key in observed.managed:
         is_open = selected and not selected.namespaces
         is_own = (key.kind, key.name) in names and key.name != CA_CONFIG_MAP
-        if (is_open and (key.kind, key.name) in names) or (is_own and may_hold_login(scope, key.namespace, version)):
+        if (is_open and (key.kind, key.name) in names) or (
+            is_own and may_hold_credentials(scope, key.namespace, version)
+        ):
             found.add(key.namespace)
     return found
 
@@ -95,6 +97,6 @@ def _namespaces(
 def _with_revision(data: Object, existing: Object | None) -> Object:
     if data["kind"] != "Secret" or existing is None or mapping_at(existing, "data") == data["data"]:
         return data
-    old = login_revision(existing)
+    old = credentials_revision(existing)
     revision = str(int(old) + 1) if old.isdecimal() and len(old) < 10 else "1"
     return data | {"metadata": data["metadata"] | {"annotations": {REVISION_ANNOTATION: revision}}}

@@ -12,7 +12,7 @@ from outroute.cluster.inventory import Inventory
 from outroute.cluster.manifest import embedded_documents
 from outroute.cluster.process import Process, Setting, UnreadFile
 from outroute.cluster.tree import Tree, files_in, read_toml
-from outroute.formats.etc_environment import parse_etc_environment
+from outroute.formats.environment_file import parse_etc_environment
 from outroute.formats.untyped import mapping_at, text_at, texts_at
 from outroute.programs.hooks.runtime import Mirror, learn_from_runtime, runtime_calls
 from outroute.programs.model import Program

@@ -55,7 +55,7 @@ _JSON_KEYS = {"httpproxy": "HTTP_PROXY", "httpsproxy": "HTTPS_PROXY", "noproxy":
 
 
 def _unread_files(process: Process, tree: Tree) -> Iterator[UnreadFile]:
-    cure = f'Set "http-proxy", "https-proxy" and "no-proxy" directly under "proxies" in {DAEMON_JSON}.'
+    fix = f'Set "http-proxy", "https-proxy" and "no-proxy" directly under "proxies" in {DAEMON_JSON}.'
     for path in (DAEMON_JSON, "/root/.docker/config.json"):
         proxies = mapping_at(read_json(tree, path), "proxies")
         variables = {
@@ -65,7 +65,7 @@ def _unread_files(process: Process, tree: Tree) -> Iterator[UnreadFile]:
         }
         is_daemon = path == DAEMON_JSON
         why = "its keys are the docker command's, not the daemon's" if is_daemon else "it is for containers, not pulls"
-        yield UnreadFile(path, why, cure, variables, is_daemon)
+        yield UnreadFile(path, why, fix, variables, is_daemon)
 
 
 HOOK = Hook(start=_start, calls=_calls, unread_files=_unread_files)

@@ -11,20 +11,20 @@ from outroute.cluster.inventory import Inventory
 from outroute.cluster.process import Process, Setting
 from outroute.cluster.tree import Tree
 from outroute.formats.assignments import Assignment, intended_variables
-from outroute.formats.etc_environment import parse_etc_environment
+from outroute.formats.environment_file import parse_etc_environment
 from outroute.formats.managed_block import block_lines
 from outroute.programs.model import Program
 from outroute.routing.variables import is_proxy_variable, names_a_proxy
 
 ETC_ENVIRONMENT = "/etc/environment"
-# Stands for a URL that `#` cuts inside its login: the real rest may pass for a host and port, and be shown.
-_CUT_LOGIN = "http://user:password"
+# Stands for a URL that `#` cuts inside its credentials: the real rest may pass for a host and port, and be shown.
+_CUT_CREDENTIALS = "http://user:password"
 
 
 def _pam_setting(assignment: Assignment, line: str, tree: Tree) -> Setting:
     origin = tree.locate(ETC_ENVIRONMENT, assignment.line)
     if re.search(r"://[^\s@]*#\S*@", line) and (meant := intended_variables(line).get(assignment.name)):
-        return Setting(_CUT_LOGIN, origin, syntax="pam", written=meant)
+        return Setting(_CUT_CREDENTIALS, origin, syntax="pam", written=meant)
     return Setting(assignment.value, origin, syntax="pam")
 
 

@@ -6,8 +6,7 @@ from outroute.errors import InputError, suggest
 from outroute.routing.clients.add_ons import DOTNET, FLUENT_BIT, REQWEST, VECTOR
 from outroute.routing.clients.apt import APT
 from outroute.routing.clients.client import Client
-from outroute.routing.clients.curl import CURL_7_85, CURL_7_88, CURL_8
-from outroute.routing.clients.dnf import DNF
+from outroute.routing.clients.curl import CURL_7_85, CURL_7_88, CURL_8, DNF
 from outroute.routing.clients.go import GO
 from outroute.routing.clients.grpc import GRPC_CORE, GRPC_GO, GRPC_GO_1_70
 from outroute.routing.clients.httpx import HTTPX

@@ -13,7 +13,7 @@ from outroute.routing.clients.proxy_url import dial
 from outroute.routing.decision import Decision, bypassed, direct, failed, unset
 from outroute.routing.destination import Address, Destination
 from outroute.routing.entries import Entry, Kind
-from outroute.routing.proxies import Login, Proxies
+from outroute.routing.proxies import Credentials, Proxies
 
 _SCHEMES = ("http", "https", "socks5h")
 
@@ -61,14 +61,14 @@ def _setting(destination: Destination, env: Env) -> tuple[str, str]:
     return "http_proxy", env.get("http_proxy", "")
 
 
-def _options(proxies: Proxies, hosts: Sequence[str], login: Login | None) -> dict[str, str]:
+def _options(proxies: Proxies, hosts: Sequence[str], credentials: Credentials | None) -> dict[str, str]:
     if "*" in hosts:
         return {"Acquire::http::Proxy": "DIRECT", "Acquire::https::Proxy": "DIRECT"}
     options = {}
     if proxies.http:
-        options["Acquire::http::Proxy"] = proxies.http.url(login)
+        options["Acquire::http::Proxy"] = proxies.http.url(credentials)
     # Left out, the https option would inherit the http proxy.
-    options["Acquire::https::Proxy"] = proxies.https.url(login) if proxies.https else "DIRECT"
+    options["Acquire::https::Proxy"] = proxies.https.url(credentials) if proxies.https else "DIRECT"
     for host in hosts:
         options[f"Acquire::http::Proxy::{host}"] = options[f"Acquire::https::Proxy::{host}"] = "DIRECT"
     return options

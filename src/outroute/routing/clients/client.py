@@ -6,24 +6,24 @@ from dataclasses import dataclass
 from outroute.routing.decision import Decision
 from outroute.routing.destination import Address, Destination
 from outroute.routing.forms import COMMON_FORMS, Form
-from outroute.routing.proxies import Login, Proxies
+from outroute.routing.proxies import Credentials, Proxies
 
 Env = Mapping[str, str]
 
 
-def standard_variables(proxies: Proxies, words: Sequence[str], login: Login | None) -> dict[str, str]:
+def standard_variables(proxies: Proxies, words: Sequence[str], credentials: Credentials | None) -> dict[str, str]:
     """Both letter cases of each variable, since clients read one, the other or either."""
     values = {
-        "HTTP_PROXY": proxies.http and proxies.http.url(login),
-        "HTTPS_PROXY": proxies.https and proxies.https.url(login),
+        "HTTP_PROXY": proxies.http and proxies.http.url(credentials),
+        "HTTPS_PROXY": proxies.https and proxies.https.url(credentials),
         "NO_PROXY": ",".join(words),
     }
     return {spelled: value for name, value in values.items() if value for spelled in (name, name.lower())}
 
 
-def starless_variables(proxies: Proxies, words: Sequence[str], login: Login | None) -> dict[str, str]:
+def starless_variables(proxies: Proxies, words: Sequence[str], credentials: Credentials | None) -> dict[str, str]:
     """For a client that does not know `*`: the only way to send everything direct is to name no proxy."""
-    return standard_variables(Proxies() if "*" in words else proxies, words, login)
+    return standard_variables(Proxies() if "*" in words else proxies, words, credentials)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class Client:
     id: str
     # The third argument is what the destination's name resolves to, for a client that looks it up.
     decide: Callable[[Destination, Env, Address | None], Decision]
-    variables: Callable[[Proxies, Sequence[str], Login | None], dict[str, str]] = standard_variables
+    variables: Callable[[Proxies, Sequence[str], Credentials | None], dict[str, str]] = standard_variables
     forms: tuple[Form, ...] = COMMON_FORMS  # Plainest first.
     # The clients that a stand-in answers for. Its spelling is tried on each of them.
     members: tuple["Client", ...] = ()

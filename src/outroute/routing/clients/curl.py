@@ -1,14 +1,18 @@
-"""Three generations of curl (lib/url.c detect_proxy and parse_proxy, lib/noproxy.c)."""
+"""Three generations of curl (lib/url.c detect_proxy and parse_proxy, lib/noproxy.c).
+
+dnf hands the `proxy` option of dnf.conf to libcurl. The option stands in `env` under that name.
+"""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from outroute.routing.clients.bypass_list import BypassList, list_parser, number
 from outroute.routing.clients.client import Client, Env, first_set
 from outroute.routing.clients.proxy_url import CONTROL, dial, split_url
-from outroute.routing.decision import Decision, bypassed, failed, unset
+from outroute.routing.decision import Decision, bypassed, failed, proxied, unset
 from outroute.routing.destination import Address, Destination, parse_address
+from outroute.routing.proxies import Credentials, Proxies
 
 _SCHEMES = ("", "http", "https", "socks", "socks4", "socks4a", "socks5", "socks5h")
 
@@ -30,8 +34,8 @@ def _decide(
         return bypassed(list_variable, entry)
     # One to three slashes may follow the scheme.
     url = split_url(re.sub(r"^(\w+):/{1,3}", r"\1://", value))
-    # The login ends at the first "@", and the host may hold none.
-    if CONTROL.search(value) or " " in value or "@" in url.login or url.has_bad_port:
+    # The credentials ends at the first "@", and the host may hold none.
+    if CONTROL.search(value) or " " in value or "@" in url.credentials or url.has_bad_port:
         return failed(variable, 'is malformed: "Unsupported proxy syntax"')
     if url.scheme not in _SCHEMES:
         return failed(variable, 'has a scheme that curl does not know: "Unsupported proxy scheme"')
@@ -95,3 +99,22 @@ def _match_8(destination: Destination, text: str) -> str | None:
 CURL_7_85 = Client("curl-7.85", partial(_decide, _match_7_85))
 CURL_7_88 = Client("curl-7.88", partial(_decide, _match_7_88))
 CURL_8 = Client("curl-8", partial(_decide, _match_8))
+
+
+def decide(destination: Destination, env: Env, resolved: Address | None) -> Decision:
+    option = env.get("proxy", "")
+    if option in ("", "_none_"):
+        return CURL_8.decide(destination, env, resolved)
+    # libcurl applies no_proxy to a proxy that the program sets, too.
+    decision = CURL_8.decide(destination, {**env, "http_proxy": option, "https_proxy": option}, resolved)
+    return proxied("proxy", option) if decision.route == "proxy" else decision
+
+
+def _options(proxies: Proxies, words: Sequence[str], credentials: Credentials | None) -> dict[str, str]:
+    """dnf has one proxy for both schemes, and no bypass list."""
+    proxy = proxies.https or proxies.http
+    # The credentials go into the URL, because some versions percent-decode `proxy_password` and others do not.
+    return {"proxy": proxy.url(credentials)} if proxy else {}
+
+
+DNF = Client("dnf", decide, _options, forms=(), without_file=Client("dnf", decide))

@@ -11,7 +11,7 @@ from outroute.routing.decision import Decision, bypassed, direct, failed, unset
 from outroute.routing.destination import Address, Destination, parse_address, unmapped
 
 _HOST_PORT = re.compile(r"\[([^\]]*)\]:([^:]*)|([^:\[\]]*):([^:]*)")
-_LOGIN = re.compile(r"[\w.~:!$&'()*+,;=@%-]*", re.ASCII)
+_CREDENTIALS = re.compile(r"[\w.~:!$&'()*+,;=@%-]*", re.ASCII)
 # Only bytes beyond ASCII may be escaped in a host.
 _BAD_HOST = re.compile(r"[ \[\\^`{|}]|%[0-7](?<!%2)|%2(?!5)")
 
@@ -56,7 +56,7 @@ def _is_valid(value: str) -> bool:
     before, _, fragment = value.partition("#")
     if CONTROL.search(before) or BAD_ESCAPE.search(before.partition("?")[0]) or BAD_ESCAPE.search(fragment):
         return False
-    if url.has_bad_port or not _LOGIN.fullmatch(url.login):
+    if url.has_bad_port or not _CREDENTIALS.fullmatch(url.credentials):
         return False
     if url.host.startswith("["):
         return url.host.endswith("]") and ":" in url.host and bool(parse_address(url.host[1:-1].partition("%25")[0]))

@@ -12,7 +12,7 @@ from outroute.routing.decision import Decision, bypassed, direct, failed
 from outroute.routing.destination import DEFAULT_PORTS, Address, Destination, bracketed
 from outroute.routing.entries import Entry, Kind
 from outroute.routing.forms import starred
-from outroute.routing.proxies import Login, Proxies
+from outroute.routing.proxies import Credentials, Proxies
 
 TOOL_OPTIONS = "JAVA_TOOL_OPTIONS"
 # In the order that the JVM applies them; the last one wins. JAVA_OPTS is only a habit of start scripts.
@@ -92,8 +92,8 @@ def _find(text: str, host: str) -> str | None:
     return next((patterns[word] for word in fitting if word in patterns), None)
 
 
-def _options(proxies: Proxies, words: Sequence[str], login: Login | None) -> dict[str, str]:
-    """The login is left out: Java prints these options when it starts, and has no property for one."""
+def _options(proxies: Proxies, words: Sequence[str], credentials: Credentials | None) -> dict[str, str]:
+    """The credentials are left out: Java prints these options when it starts, and has no property for one."""
     options = []
     for scheme, proxy in (("http", proxies.http), ("https", proxies.https)):
         if proxy:

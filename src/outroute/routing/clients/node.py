@@ -12,7 +12,7 @@ from outroute.routing.clients.proxy_url import BAD_ESCAPE, ProxyUrl, dial, split
 from outroute.routing.decision import Decision, bypassed, direct, failed, unset
 from outroute.routing.destination import Address, Destination, parse_address
 from outroute.routing.forms import as_written, first_to_last, starred
-from outroute.routing.proxies import Login, Proxies
+from outroute.routing.proxies import Credentials, Proxies
 
 OPT_IN = {"NODE_USE_ENV_PROXY": "1"}
 _SCHEMES = ("http", "https")
@@ -91,7 +91,7 @@ def _agent_failure(env: Env, scheme: str) -> Decision | None:
 
 @lru_cache(maxsize=256)
 def _parse_url(value: str) -> ProxyUrl | None:
-    """WHATWG parsing, and decodeURIComponent on the login."""
+    """WHATWG parsing, and decodeURIComponent on the credentials."""
     value = re.sub(r"[\t\r\n]", "", value.strip())
     if special := re.match(r"(?i)(https?):[/\\]*(.*)", value):
         value = f"{special[1]}://" + special[2].replace("\\", "/")
@@ -101,7 +101,7 @@ def _parse_url(value: str) -> ProxyUrl | None:
     is_literal = url.host.startswith("[") and parse_address(url.host[1:-1])
     if not is_literal and re.search(r"[\x00-\x20<>\[\]^|%]", url.host):
         return None
-    return None if BAD_ESCAPE.search(url.login) or "\ufffd" in unquote(url.login) else url
+    return None if BAD_ESCAPE.search(url.credentials) or "\ufffd" in unquote(url.credentials) else url
 
 
 @list_parser
@@ -138,8 +138,8 @@ def _parse_http_list(bypass: BypassList, text: str) -> None:
                     bypass.add_range(written, network.network_address, network.prefixlen)
 
 
-def _variables(proxies: Proxies, words: Sequence[str], login: Login | None) -> dict[str, str]:
-    return standard_variables(proxies, words, login) | OPT_IN
+def _variables(proxies: Proxies, words: Sequence[str], credentials: Credentials | None) -> dict[str, str]:
+    return standard_variables(proxies, words, credentials) | OPT_IN
 
 
 NODE = Client("node", decide_fetch, _variables)

@@ -16,7 +16,7 @@ _SERVER = re.compile(r"(\[[^\]]*\]|[^:]*):?(.*)", re.DOTALL)
 
 class ProxyUrl(NamedTuple):
     scheme: str  # In lower case; empty if there is none.
-    login: str
+    credentials: str
     host: str  # With its brackets.
     port: str
     rest: str
@@ -31,8 +31,8 @@ def split_url(value: str) -> ProxyUrl:
     """As RFC 3986 has it, checking nothing: the server ends at the first `/`, `?` or `#`."""
     match = _URL.fullmatch(value)
     assert match
-    login, _, server = match[2].rpartition("@")
-    return ProxyUrl((match[1] or "").lower(), login, *split_server(server), match[3])
+    credentials, _, server = match[2].rpartition("@")
+    return ProxyUrl((match[1] or "").lower(), credentials, *split_server(server), match[3])
 
 
 def split_server(server: str) -> tuple[str, str]:
@@ -50,7 +50,9 @@ def dial(variable: str, value: str, host: str, port: str = "") -> Decision:
     """The route of a client that took this host and port from the variable's value."""
     host = host.lower()
     if "@" in value and not value.rpartition("@")[2].lower().startswith(host):
-        return failed(variable, "has a login with an unescaped `/`, `?` or `#`, so part of it is taken for the host")
+        return failed(
+            variable, "has credentials with an unescaped `/`, `?` or `#`, so part of it is taken for the host"
+        )
     is_host = parse_address(host.removeprefix("[").removesuffix("]")) or is_host_name(host)
     if not is_host or value.strip().lower().startswith(f"{host}:/"):
         return failed(variable, "is malformed, so the client dials a proxy host that does not exist")

@@ -80,7 +80,7 @@ def decide_requests(destination: Destination, env: Env, resolved: Address | None
     # In `user:password@host` urllib3 takes the user for the scheme.
     if not url.scheme and re.match(r"[A-Za-z][A-Za-z0-9+-]*:", value):
         return failed(variable, 'has no scheme: "Please check proxy URL"')
-    return _bracket_in_login(variable, url) or _urllib3(variable, value, value)
+    return _bracket_in_credentials(variable, url) or _urllib3(variable, value, value)
 
 
 def _without_brackets(host: str) -> tuple[str, str]:
@@ -88,10 +88,10 @@ def _without_brackets(host: str) -> tuple[str, str]:
     return host, re.sub(r":[0-9]*$", "", host)
 
 
-def _bracket_in_login(variable: str, url: ProxyUrl) -> Decision | None:
+def _bracket_in_credentials(variable: str, url: ProxyUrl) -> Decision | None:
     """urlsplit takes a bracket anywhere in the server's part for the start of an IPv6 address."""
-    is_bad = "[" in url.login or "]" in url.login
-    return failed(variable, 'has an unescaped bracket in its login: "Invalid IPv6 URL"') if is_bad else None
+    is_bad = "[" in url.credentials or "]" in url.credentials
+    return failed(variable, 'has an unescaped bracket in its credentials: "Invalid IPv6 URL"') if is_bad else None
 
 
 @list_parser
@@ -124,12 +124,12 @@ def decide_botocore(destination: Destination, env: Env, resolved: Address | None
         return bypass
     # _fix_proxy_url puts "http://" before any other scheme, and before one in upper case.
     fixed = value if value.startswith(("http:", "https:")) else f"http://{value.removeprefix('//')}"
-    if not unquote(split_url(fixed).login).isascii():
-        return failed(variable, "has a login beyond ASCII, which botocore cannot encode")
+    if not unquote(split_url(fixed).credentials).isascii():
+        return failed(variable, "has credentials beyond ASCII, which botocore cannot encode")
     # urllib3 is then left with a proxy that has no host, and makes no tunnel.
     if destination.scheme == "https" and re.match(r"https?:/(?!/)", value):
         return direct(f"{variable} has no host that botocore can find, and it then ignores it", variable)
-    return _bracket_in_login(variable, split_url(fixed)) or _urllib3(variable, value, fixed)
+    return _bracket_in_credentials(variable, split_url(fixed)) or _urllib3(variable, value, fixed)
 
 
 def decide_aiohttp(destination: Destination, env: Env, resolved: Address | None) -> Decision:
@@ -141,8 +141,10 @@ def decide_aiohttp(destination: Destination, env: Env, resolved: Address | None)
     for name, other in (setting(env, stem) for stem in ("http", "https", "ws", "wss")):
         url = split_url(_cleaned(other))
         port = number(url.port.strip() or "0")
-        has_bad_login = "\\" in url.login or ("[" in url.login and "]" not in url.login + url.host)
-        if url.scheme and (port is None or port > 65535 or has_bad_login):
+        has_bad_credentials = "\\" in url.credentials or (
+            "[" in url.credentials and "]" not in url.credentials + url.host
+        )
+        if url.scheme and (port is None or port > 65535 or has_bad_credentials):
             return failed(name, 'is malformed, which fails every proxied request: "Invalid URL"')
     if not value:
         return unset(variable, env)

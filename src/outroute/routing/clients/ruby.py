@@ -11,11 +11,11 @@ from outroute.routing.clients.client import Client, Env, first_present, starless
 from outroute.routing.clients.proxy_url import BAD_ESCAPE, dial, split_url
 from outroute.routing.decision import Decision, bypassed, direct, failed, unset
 from outroute.routing.destination import Address, Destination, parse_address
-from outroute.routing.proxies import Login, Proxies
+from outroute.routing.proxies import Credentials, Proxies
 
 # Colons separate too, so an IPv6 address falls apart: `::1` is the entry `1`, which covers 10.96.0.1.
 _ENTRY = re.compile(r"([^:,\s]+)(?::([0-9]+))?", re.ASCII)
-_LOGIN = re.compile(r"[\w!$%&'()*+,.:;=~-]*", re.ASCII)
+_CREDENTIALS = re.compile(r"[\w!$%&'()*+,.:;=~-]*", re.ASCII)
 _REST = re.compile(r"[\w!$%&'()*+,.:;=~@/-]*(?:\?[^#]*)?(?:#[\w!$%&'()*+,.:;=~@/?-]*)?", re.ASCII)
 
 
@@ -36,7 +36,9 @@ def decide(destination: Destination, env: Env, resolved: Address | None) -> Deci
         return bypassed(list_variable, entry)
     # Any scheme will do, and is then ignored.
     url = split_url(value)
-    if not (url.scheme and _LOGIN.fullmatch(url.login) and _REST.fullmatch(url.rest)) or BAD_ESCAPE.search(url.login):
+    if not (url.scheme and _CREDENTIALS.fullmatch(url.credentials) and _REST.fullmatch(url.rest)) or BAD_ESCAPE.search(
+        url.credentials
+    ):
         return failed(variable, "is not a whole, well-formed URL, so Ruby finds no host in it")
     decision = dial(variable, value, url.host, url.port)
     if decision.route == "proxy" and address is None and bypass.has_ranges:
@@ -72,9 +74,9 @@ def _parse_list(bypass: BypassList, text: str) -> None:
                     bypass.add_range(written, address, IPv4Network(host, strict=False).prefixlen, port)
 
 
-def _variables(proxies: Proxies, words: Sequence[str], login: Login | None) -> dict[str, str]:
+def _variables(proxies: Proxies, words: Sequence[str], credentials: Credentials | None) -> dict[str, str]:
     """Without http_proxy, https would go direct."""
-    return starless_variables(Proxies(proxies.http or proxies.https, proxies.https), words, login)
+    return starless_variables(Proxies(proxies.http or proxies.https, proxies.https), words, credentials)
 
 
 RUBY = Client("ruby", decide, _variables, speaks_tls_to_proxy=False)

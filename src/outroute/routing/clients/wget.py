@@ -16,11 +16,11 @@ def decide(destination: Destination, env: Env, resolved: Address | None) -> Deci
     if entry := _parse_list(env.get("no_proxy", "")).find_text(destination.host):
         return bypassed("no_proxy", entry)
     url = split_url(value)
-    # The login ends at the first "@", unless a "[" comes before that. Its user may not be empty.
-    has_bad_login = "@" in url.login or "[" in url.login or url.login.startswith(":")
+    # The credentials ends at the first "@", unless a "[" comes before that. Its user may not be empty.
+    has_bad_credentials = "@" in url.credentials or "[" in url.credentials or url.credentials.startswith(":")
     # Without a scheme, a colon that no port follows makes it FTP shorthand (rewrite_shorthand_url).
-    is_shorthand = not url.scheme and ":" in url.login + url.host
-    if url.scheme not in ("", "http", "https") or url.has_bad_port or has_bad_login or is_shorthand:
+    is_shorthand = not url.scheme and ":" in url.credentials + url.host
+    if url.scheme not in ("", "http", "https") or url.has_bad_port or has_bad_credentials or is_shorthand:
         return failed(variable, 'is malformed: "Error parsing proxy URL"')
     if (destination.scheme, url.scheme) == ("http", "https"):
         return failed(variable, 'names an https proxy: "Must be HTTP"')

@@ -6,9 +6,8 @@ from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.programs.model import Form
 from outroute.targets.limits import is_barred
-from outroute.targets.node.certificates import certificate_files
 from outroute.targets.node.docker import docker_files
-from outroute.targets.node.host import apt_files, dnf_files, shell_files
+from outroute.targets.node.host import apt_files, certificate_files, dnf_files, shell_files
 from outroute.targets.node.relay import UNIT_PREFIX, relay_files, relay_notes, relays_awaited, uses_node_relay
 from outroute.targets.node.systemd import default_environment_files, unit_files
 from outroute.targets.output import File, Materials, Output

@@ -1,9 +1,9 @@
-"""The files of the host's own programs: apt, dnf and login shells."""
+"""The files of the host itself: those of apt, dnf and login shells, and the CA beside the public roots."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from outroute.formats.etc_environment import parse_etc_environment, write_etc_environment
+from outroute.formats.environment_file import parse_etc_environment, write_etc_environment
 from outroute.formats.managed_block import with_block, without_block
 from outroute.formats.package_config import parse_dnf_conf, write_apt_conf, write_dnf_options
 from outroute.plan.grants import Grant
@@ -13,21 +13,21 @@ from outroute.routing.variables import COMMON_VARIABLES
 from outroute.targets.output import HEADER, PRIVATE, File, Materials
 
 APT_CONF = "/etc/apt/apt.conf.d/zz-outroute.conf"
-APT_LOGIN = "/etc/apt/auth.conf.d/outroute.conf"
+APT_CREDENTIALS = "/etc/apt/auth.conf.d/outroute.conf"
 _DNF_OPTIONS = ("proxy", "proxy_username", "proxy_password")
 
 
 def apt_files(grant: Grant, materials: Materials) -> Iterator[File]:
-    login = materials.read_login(grant.credentials) if grant.credentials else None
-    if login and not re.fullmatch(r"\S+:\S+", f"{login.user}:{login.password}"):
-        # auth.conf has no quoting, so such a login goes into the URL. Other users' apt then warns of the file.
-        yield File(APT_CONF, HEADER + write_apt_conf(grant.env(login)), PRIVATE)
+    credentials = materials.read_credentials(grant.credentials) if grant.credentials else None
+    if credentials and not re.fullmatch(r"\S+:\S+", f"{credentials.user}:{credentials.password}"):
+        # auth.conf has no quoting, so such credentials go into the URL. Other users' apt then warns of the file.
+        yield File(APT_CONF, HEADER + write_apt_conf(grant.env(credentials)), PRIVATE)
         return
     yield File(APT_CONF, HEADER + write_apt_conf(grant.env()))
-    if login:
+    if credentials:
         urls = dict.fromkeys(proxy.url() for proxy in (grant.proxies.http, grant.proxies.https) if proxy)
-        lines = "".join(f"machine {url} login {login.user} password {login.password}\n" for url in urls)
-        yield File(APT_LOGIN, HEADER + lines, PRIVATE)
+        lines = "".join(f"machine {url} login {credentials.user} password {credentials.password}\n" for url in urls)
+        yield File(APT_CREDENTIALS, HEADER + lines, PRIVATE)
 
 
 def dnf_files(grant: Grant, materials: Materials) -> Iterator[File]:
@@ -47,3 +47,24 @@ def shell_files(grant: Grant, materials: Materials) -> Iterator[File]:
     old = without_block(materials.node.read(ETC_ENVIRONMENT) or "")
     replaced = {assignment.line for assignment in parse_etc_environment(old) if assignment.name in COMMON_VARIABLES}
     yield File(ETC_ENVIRONMENT, with_block(old, write_etc_environment(grant.env()), dropping=replaced), is_shared=True)
+
+
+# The family's words in os-release, its folder of local CAs, and the command that rebuilds its bundle.
+CA_STORES = (
+    ("debian|ubuntu|alpine", "/usr/local/share/ca-certificates", "update-ca-certificates"),
+    ("rhel|fedora|centos|amzn", "/etc/pki/ca-trust/source/anchors", "update-ca-trust"),
+    ("suse", "/etc/pki/trust/anchors", "update-ca-certificates"),
+)
+_EITHER = "if command -v update-ca-trust >/dev/null; then update-ca-trust; else update-ca-certificates; fi"
+
+
+def certificate_files(grants: Sequence[Grant], materials: Materials) -> Iterator[File]:
+    release = materials.node.read("/etc/os-release") or ""
+    family = [store for store in CA_STORES if re.search(rf"^ID(_LIKE)?=.*({store[0]})", release, re.MULTILINE)][:1]
+    # Go reads the bundle once, when the program starts.
+    units = tuple(dict.fromkeys(unit for grant in grants for unit, _ in grant.units))
+    for _, directory, command in family or CA_STORES[:2]:
+        # Debian's tools take one certificate from each file.
+        for number, certificate in enumerate(materials.read_certificates(), 1):
+            path = f"{directory}/outroute-{number}.crt"
+            yield File(path, certificate, commands=(command if family else _EITHER,), restarts=units)

@@ -8,7 +8,7 @@ from outroute.formats.systemd_unit import quote_word, write_unit
 from outroute.formats.yaml_documents import dump_documents
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
-from outroute.plan.relay_policy import LOGIN_COPY_VARIABLE, relay_policy
+from outroute.plan.relay_policy import CREDENTIALS_COPY_VARIABLE, relay_policy
 from outroute.programs.model import Form
 from outroute.targets.node.systemd import RELOAD, UNIT_DIRECTORY
 from outroute.targets.output import HEADER, PRIVATE, File, Materials
@@ -66,7 +66,7 @@ def relay_files(users: Sequence[Grant], materials: Materials) -> Iterator[File]:
         yield from _configuration(scope, materials)
         yield _unit_file(f"{relay_unit(scope)}.service", _service(scope), restarts=(relay_unit(scope),))
         if scope.credentials:
-            yield from _login_watch(scope)
+            yield from _credentials_watch(scope)
     if scopes:
         # In place of `systemctl enable`, whose link would outlive these files.
         wanted = " ".join(f"{relay_unit(scope)}.service" for scope in scopes)
@@ -87,10 +87,10 @@ def _configuration(scope: ResolvedScope, materials: Materials) -> Iterator[File]
     if certificates:
         yield File(_path(scope, "crt"), HEADER + "".join(certificates))
     if scope.credentials:
-        login = materials.read_login(scope.credentials)
-        yield File(_path(scope, "login"), f"{login.user}:{login.password}\n", PRIVATE)
+        credentials = materials.read_credentials(scope.credentials)
+        yield File(_path(scope, "login"), f"{credentials.user}:{credentials.password}\n", PRIVATE)
     ca_file = f"relay-{scope.name}.crt" if certificates else None
-    policy = relay_policy(scope, login_file=f"relay-{scope.name}.login", ca_file=ca_file)
+    policy = relay_policy(scope, credentials_file=f"relay-{scope.name}.login", ca_file=ca_file)
     yield File(_path(scope, "yaml"), HEADER + dump_documents(policy))
 
 
@@ -108,7 +108,7 @@ def _service(scope: ResolvedScope) -> dict[str, list[tuple[str, str]]]:
         ("NotifyAccess", "all"),
         ("KillMode", "mixed"),
         ("ExecStart", command),
-        *(_login_handover(scope) if scope.credentials else []),
+        *(_credentials_handover(scope) if scope.credentials else []),
         ("ExecReload", '/bin/sh -c "kill -HUP $MAINPID"'),
         ("Restart", "always"),
         ("RestartSec", "1"),
@@ -118,8 +118,8 @@ def _service(scope: ResolvedScope) -> dict[str, list[tuple[str, str]]]:
     return {"Unit": unit, "Service": service, "Install": [("WantedBy", "multi-user.target")]}
 
 
-def _login_handover(scope: ResolvedScope) -> list[tuple[str, str]]:
-    """How a login that only root may read reaches a relay that is not root.
+def _credentials_handover(scope: ResolvedScope) -> list[tuple[str, str]]:
+    """How credentials that only root may read reaches a relay that is not root.
 
     systemd opens StandardInput= afresh for each command, before it drops privileges. LoadCredential=
     would need systemd 247, and a restart for each new password.
@@ -130,19 +130,19 @@ def _login_handover(scope: ResolvedScope) -> list[tuple[str, str]]:
         ("StandardInput", f"file:{_path(scope, 'login')}"),
         ("RuntimeDirectory", relay_unit(scope)),
         ("RuntimeDirectoryMode", "0700"),
-        ("Environment", f"{LOGIN_COPY_VARIABLE}={copy}"),
+        ("Environment", f"{CREDENTIALS_COPY_VARIABLE}={copy}"),
         ("ExecStartPre", take),
         ("ExecReload", take),
     ]
 
 
-def _login_watch(scope: ResolvedScope) -> Iterator[File]:
-    """Reloads the relay when the login changes, which drops no connection."""
+def _credentials_watch(scope: ResolvedScope) -> Iterator[File]:
+    """Reloads the relay when the credentials change, which drops no connection."""
     name, relay = f"outroute-login-{scope.name}", f"{relay_unit(scope)}.service"
-    watch = [("Description", f"Watch the proxy login of scope {scope.name}"), ("PartOf", relay)]
+    watch = [("Description", f"Watch the proxy credentials of scope {scope.name}"), ("PartOf", relay)]
     yield _unit_file(f"{name}.path", {"Unit": watch, "Path": [("PathChanged", _path(scope, "login"))]})
     hand_over = {
-        "Unit": [("Description", f"Hand a new proxy login to {relay}"), ("StartLimitIntervalSec", "0")],
+        "Unit": [("Description", f"Hand new proxy credentials to {relay}"), ("StartLimitIntervalSec", "0")],
         "Service": [("Type", "oneshot"), ("ExecStart", f"/bin/systemctl --no-block try-reload-or-restart {relay}")],
     }
     yield _unit_file(f"{name}.service", hand_over)

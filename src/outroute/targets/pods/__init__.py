@@ -1,8 +1,7 @@
 """The one mutation of pods. `inject` and the webhook both run it."""
 
 from outroute.cluster.record import RECORD_ANNOTATION
-from outroute.targets.pods.mutation import mutate_pod
-from outroute.targets.pods.options import PodOptions
+from outroute.targets.pods.mutation import PodOptions, mutate_pod
 from outroute.targets.pods.support import is_support_object, support_objects, support_references
 
 __all__ = [

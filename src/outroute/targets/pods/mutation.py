@@ -1,6 +1,7 @@
 """Bring one pod template into line with the policy."""
 
 import json
+from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
 from typing import Any
@@ -16,10 +17,9 @@ from outroute.plan.planner import Planner
 from outroute.targets.editing import Edit, Object
 from outroute.targets.output import Materials
 from outroute.targets.pods.named_lists import settled, with_items, with_value
-from outroute.targets.pods.options import PodOptions
 from outroute.targets.pods.sidecar import (
+    CREDENTIALS_VOLUME,
     DEFAULT_IMAGE,
-    LOGIN_VOLUME,
     POLICY_VOLUME,
     port_notes,
     relay_container,
@@ -37,8 +37,16 @@ from outroute.targets.pods.variables import (
     without_claim,
 )
 
-_OWN_VOLUMES = (CA_CONFIG_MAP, POLICY_VOLUME, LOGIN_VOLUME)
+_OWN_VOLUMES = (CA_CONFIG_MAP, POLICY_VOLUME, CREDENTIALS_VOLUME)
 _GROUPS = ("initContainers", "containers")
+
+
+@dataclass(frozen=True)
+class PodOptions:
+    image: str = ""  # The relay's. Left empty, a sidecar that is there already keeps its own.
+    replace: bool = False  # Whether a container's own proxy settings give way.
+    # Any text that changes with the credentials and tells nothing of them. Pods with older ones are then stale.
+    credentials_revision: str = ""
 
 
 def mutate_pod(workload: Workload, planner: Planner, materials: Materials, options: PodOptions) -> Edit:
@@ -123,13 +131,13 @@ class _Mutation:
         return relay_container(self.grant, self.workload, image, has_ca=self.has_ca)
 
     def _digest(self, sidecar: Object | None) -> str:
-        login = self.options.login_revision if self.grant.scope.credentials else ""
+        credentials = self.options.credentials_revision if self.grant.scope.credentials else ""
         relay = sidecar and [sidecar["image"], sidecar["args"]]
         # What depends on the container is left out, since the operator forgets that of running pods. So a new
         # Service makes no pod stale either.
         common = self.planner.grant_any_pod(self.grant.scope, self.grant.component)
         client = self.workload.annotations.get(CLIENT_ANNOTATION)
-        parts = [grant_variables(common), client, relay, [item["data"] for item in self.edit.added], login]
+        parts = [grant_variables(common), client, relay, [item["data"] for item in self.edit.added], credentials]
         return sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 

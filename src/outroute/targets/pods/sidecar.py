@@ -12,7 +12,7 @@ from outroute.plan.planner import Planner
 from outroute.plan.pod_relays import runs_on_windows, uses_host_network
 from outroute.targets.editing import Object
 from outroute.targets.pods.support import (
-    LOGIN_DIRECTORY,
+    CREDENTIALS_DIRECTORY,
     POLICY_DIRECTORY,
     POLICY_KEY,
     relay_config_name,
@@ -20,7 +20,7 @@ from outroute.targets.pods.support import (
 )
 from outroute.targets.pods.trust import CA_MOUNT
 
-POLICY_VOLUME, LOGIN_VOLUME = "outroute-relay-policy", "outroute-relay-login"
+POLICY_VOLUME, CREDENTIALS_VOLUME = "outroute-relay-policy", "outroute-relay-login"
 # Under `localhost/`, so that no public registry is ever asked for it.
 DEFAULT_IMAGE = f"localhost/outroute:{__version__}"
 _NONROOT_USER = 65532
@@ -30,7 +30,7 @@ _NATIVE_SIDECARS_SINCE = (1, 29)
 def relay_volumes(grant: Grant) -> list[Object]:
     volumes: list[Object] = [{"name": POLICY_VOLUME, "configMap": {"name": relay_config_name(grant.scope)}}]
     if grant.scope.credentials:
-        volumes.append({"name": LOGIN_VOLUME, "secret": {"secretName": secret_name(grant.scope)}})
+        volumes.append({"name": CREDENTIALS_VOLUME, "secret": {"secretName": secret_name(grant.scope)}})
     return volumes
 
 
@@ -41,7 +41,7 @@ def relay_container(grant: Grant, workload: Workload, image: str, *, has_ca: boo
     arguments += ["--share-port"] if uses_host_network(workload) else []
     mounts = [{"name": POLICY_VOLUME, "mountPath": POLICY_DIRECTORY, "readOnly": True}]
     if grant.scope.credentials:
-        mounts.append({"name": LOGIN_VOLUME, "mountPath": LOGIN_DIRECTORY, "readOnly": True})
+        mounts.append({"name": CREDENTIALS_VOLUME, "mountPath": CREDENTIALS_DIRECTORY, "readOnly": True})
     # The kubelet's own probes dial the pod's address, on which the relay does not listen.
     check = {"command": ["outroute", "relay", "--check", address]}
     return {

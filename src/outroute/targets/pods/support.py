@@ -17,7 +17,7 @@ from outroute.targets.output import Materials
 SUPPORT_LABEL = "outroute.dev/support"
 CA_CONFIG_MAP, CA_DIRECTORY, CA_KEY = "outroute-trusted-ca", "/etc/outroute/ca", "ca.crt"
 POLICY_DIRECTORY, POLICY_KEY = "/etc/outroute/policy", "policy.yaml"
-LOGIN_DIRECTORY, LOGIN_KEY = "/etc/outroute/login", "login"
+CREDENTIALS_DIRECTORY, CREDENTIALS_KEY = "/etc/outroute/login", "login"
 CA_FILE = f"{CA_DIRECTORY}/{CA_KEY}"
 _CONFIG_MAP_LIMIT = 2**20
 
@@ -43,7 +43,7 @@ def support_objects(scope: ResolvedScope, namespace: str, materials: Materials) 
     if scope.relay_port:
         edit.added.append(relay_config_map(scope, namespace, materials))
     if scope.credentials:
-        edit.secrets.append(partial(login_secret, scope, namespace, materials))
+        edit.secrets.append(partial(credentials_secret, scope, namespace, materials))
     return edit
 
 
@@ -71,18 +71,20 @@ def relay_config_map(scope: ResolvedScope, namespace: str, materials: Materials)
 @lru_cache(maxsize=16)
 def _relay_policy_text(scope: ResolvedScope, ca_file: str | None) -> str:
     """Writing YAML would take most of the webhook's time."""
-    return dump_documents(relay_policy(scope, login_file=f"{LOGIN_DIRECTORY}/{LOGIN_KEY}", ca_file=ca_file))
+    return dump_documents(
+        relay_policy(scope, credentials_file=f"{CREDENTIALS_DIRECTORY}/{CREDENTIALS_KEY}", ca_file=ca_file)
+    )
 
 
-def login_secret(scope: ResolvedScope, namespace: str, materials: Materials) -> Object:
+def credentials_secret(scope: ResolvedScope, namespace: str, materials: Materials) -> Object:
     """The kubelet expands nothing inside a Secret's values, so each is whole."""
     assert scope.credentials
-    login = materials.read_login(scope.credentials)
+    credentials = materials.read_credentials(scope.credentials)
     if scope.relay_port:
-        entries = {LOGIN_KEY: f"{login.user}:{login.password}\n"}
+        entries = {CREDENTIALS_KEY: f"{credentials.user}:{credentials.password}\n"}
     else:
         proxies = {scheme: scope.proxies.for_scheme(scheme) for scheme in ("http", "https")}
-        entries = {url_key(scheme): proxy.url(login) for scheme, proxy in proxies.items() if proxy}
+        entries = {url_key(scheme): proxy.url(credentials) for scheme, proxy in proxies.items() if proxy}
     data = {key: to_base64(value) for key, value in entries.items()}
     return _object("Secret", namespace, secret_name(scope), "login") | {"type": "Opaque", "data": data}
 

@@ -24,7 +24,7 @@ _VARIABLES = {
     "default": _FOLDERS | _NODE,
 }
 _BUNDLE = "a bundle that holds both the public roots and"
-_CURES = {
+_FIXES = {
     "fluent": "Set the output's `tls.ca_file` to",
     "java": "At start-up, copy the image's cacerts, and `keytool -importcert` into the copy",
     "requests": f"Point REQUESTS_CA_BUNDLE at {_BUNDLE}",
@@ -64,5 +64,5 @@ def trust_findings(grant: Grant, workload: Workload) -> Iterator[Finding]:
         return
     else:
         message = f"No variable adds a CA to {client} without taking away the public roots, so it is only mounted."
-        fix = f"{_CURES.get(client, 'Make the image trust')} {CA_FILE}."
+        fix = f"{_FIXES.get(client, 'Make the image trust')} {CA_FILE}."
     yield Finding("ca-not-trusted", severity, grant.component, message, fix, location=workload.manifest.location)

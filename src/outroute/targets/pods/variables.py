@@ -14,13 +14,13 @@ from outroute.plan.grants import Grant
 from outroute.plan.overlay import JAVA_VARIABLES, is_own_proxy_setting
 from outroute.routing.clients.java import TOOL_OPTIONS
 from outroute.routing.clients.node import OPT_IN
-from outroute.routing.proxies import Login
+from outroute.routing.proxies import Credentials
 from outroute.targets.editing import Object
 from outroute.targets.pods.named_lists import with_items
 from outroute.targets.pods.support import CA_DIRECTORY, secret_name, url_key
 from outroute.targets.pods.trust import ALL_DIRECTORIES, DIRECTORIES_VARIABLE
 
-_STAND_IN = Login("user", "password")
+_STAND_IN = Credentials("user", "password")
 
 
 @dataclass

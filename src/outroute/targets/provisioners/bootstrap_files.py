@@ -9,7 +9,7 @@ from outroute.formats.yaml_documents import dump_documents
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.programs.model import Form
-from outroute.routing.proxies import Login
+from outroute.routing.proxies import Credentials
 from outroute.targets.editing import Object
 from outroute.targets.kubeadm import pod_patch, static_grants
 from outroute.targets.machine import machine_files, machine_grants
@@ -23,15 +23,15 @@ CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name"
 PATCHES = f"{OWN_DIRECTORY}/patches"
 SECRET_SUFFIX = "-outroute"
 _MARK = "outroutetrial"
-# apt keeps a login with a space in another file, so both kinds are tried. A URL escapes the brace.
-_TRIAL_LOGINS = (Login("user", f"{_MARK}{{"), Login("user", f"{_MARK}{{ x"))
+# apt keeps credentials with a space in another file, so both kinds are tried. A URL escapes the brace.
+_TRIAL_CREDENTIALS = (Credentials("user", f"{_MARK}{{"), Credentials("user", f"{_MARK}{{ x"))
 
 
 @dataclass(frozen=True)
 class BootstrapFile:
-    file: File  # With a trial login, so that the real one need not be read.
+    file: File  # With trial credentials, so that the real ones need not be read.
     key: str = ""  # In the Secret. It follows the usual path, wherever one kind of machine takes the file.
-    holds_login: bool = False
+    holds_credentials: bool = False
     # The password stands in it unescaped, where Jinja could read it as code, so it travels as base64.
     is_encoded: bool = False
 
@@ -51,16 +51,16 @@ def bootstrap_files(plan: Plan, materials: Materials, *, is_control_plane: bool 
     late = with_stand_ins(plan)
     grants = bootstrap_grants(late, is_control_plane=is_control_plane)
     found: dict[str, BootstrapFile] = {}
-    for login in _TRIAL_LOGINS:
-        for file in _files(late, grants, _with_login(materials, login)):
+    for credentials in _TRIAL_CREDENTIALS:
+        for file in _files(late, grants, _with_credentials(materials, credentials)):
             if file.path not in found or _MARK in file.content:
                 key = file.path.removeprefix(f"{OWN_DIRECTORY}/").lstrip("/").replace("/", "_")
                 found[file.path] = BootstrapFile(file, key, _MARK in file.content, f"{_MARK}{{" in file.content)
     return list(found.values())
 
 
-def _with_login(materials: Materials, login: Login) -> Materials:
-    return replace(materials, read_login=lambda _: login)
+def _with_credentials(materials: Materials, credentials: Credentials) -> Materials:
+    return replace(materials, read_credentials=lambda _: credentials)
 
 
 def _files(plan: Plan, grants: list[Grant], materials: Materials) -> list[File]:

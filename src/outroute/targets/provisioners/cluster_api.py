@@ -147,7 +147,7 @@ class _Editor:
         return entries
 
     def _is_in_secret(self, file: BootstrapFile) -> bool:
-        return bool(file.key) and (file.holds_login or self.has_operator)
+        return bool(file.key) and (file.holds_credentials or self.has_operator)
 
     def _commands(self, files: list[BootstrapFile]) -> list[Any]:
         """Ours come first, since the user's may download. They export nothing: kubeadm shares this shell."""
@@ -174,7 +174,7 @@ class _Editor:
         name = bootstrap.secret_name(self.cluster)
         if self.has_operator and files:
             self._note(f"Its files come from Secret {name}, which the operator writes once the endpoint is known.")
-        elif any(entry.holds_login for entry in files):
+        elif any(entry.holds_credentials for entry in files):
             namespace = text_at(self.manifest.data, "metadata", "namespace")
             self.result.secrets.append(
                 partial(bootstrap.bootstrap_secret, self.plan, self.materials, self.cluster, namespace)

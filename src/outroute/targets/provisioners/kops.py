@@ -19,7 +19,7 @@ from outroute.plan.model import Plan
 from outroute.programs.model import Form
 from outroute.targets import machine
 from outroute.targets.editing import Edit, Object, check_shape, put
-from outroute.targets.limits import is_barred, limit, login_refusals
+from outroute.targets.limits import credentials_refusals, is_barred, limit
 from outroute.targets.node.relay import relay_notes
 from outroute.targets.one_setting import one_setting
 from outroute.targets.output import HEADER, File, Materials
@@ -29,8 +29,8 @@ _PREFIX = "outroute-"
 _SERVICES = ("containerd", "kubelet")  # The ones that every kops machine has.
 _API_SERVER_ENV = ("spec", "kubeAPIServer", "env")
 _API_SERVER_RECORD = ("metadata", "annotations", "outroute.dev/api-server-env")
-_NO_LOGIN = "kops has no field for the proxy's password, and a Cluster is no place for one."
-_NO_LOGIN_FIX = "Have the proxy admit the nodes by address, and give this scope that proxy with no `credentials`."
+_NO_CREDENTIALS = "kops has no field for the proxy's password, and a Cluster is no place for one."
+_NO_CREDENTIALS_FIX = "Have the proxy admit the nodes by address, and give this scope that proxy with no `credentials`."
 _ROLL = "Run `kops update cluster` and `kops rolling-update cluster`; this edit replaces every machine."
 
 
@@ -40,7 +40,10 @@ def edit_cluster(manifest: Manifest, plan: Plan, materials: Materials) -> Edit:
         check_shape(manifest, path, list)
     grants = _reachable(plan)
     addons = kops_addons.reach_addons(manifest, plan)
-    edit = Edit(findings=plan.refusals(grants + addons.grants) + login_refusals(grants, _NO_LOGIN, _NO_LOGIN_FIX))
+    edit = Edit(
+        findings=plan.refusals(grants + addons.grants)
+        + credentials_refusals(grants, _NO_CREDENTIALS, _NO_CREDENTIALS_FIX)
+    )
     if is_barred(edit.findings):
         return edit
     changed = deepcopy(manifest.data)

@@ -1,4 +1,4 @@
-"""The proxy and the login with which a flow's component would dial."""
+"""The proxy and the credentials with which a flow's component would dial."""
 
 from collections.abc import Callable
 from urllib.parse import unquote
@@ -8,45 +8,48 @@ from outroute.cluster.inventory import Inventory
 from outroute.cluster.process import Process
 from outroute.errors import InputError
 from outroute.plan.model import Plan
-from outroute.policy.model import Credentials
+from outroute.policy.model import CredentialsRef
 from outroute.probe.attempts import Way, proxy_of
 from outroute.redaction import MASK, mask_url
-from outroute.routing.proxies import Login
+from outroute.routing.proxies import Credentials
 
 
-def planned_way(flow: Flow, plan: Plan, read_login: Callable[[Credentials], Login]) -> Way:
+def planned_way(flow: Flow, plan: Plan, read_credentials: Callable[[CredentialsRef], Credentials]) -> Way:
     """A relay's own hop is tried, so the relay need not be running."""
     scope = plan.planner.by_name.get(flow.planned_scope)
-    # A program's own flag may name another proxy, which must not get the policy's login.
+    # A program's own flag may name another proxy, which must not get the policy's credentials.
     if scope is None or proxy_of(flow) not in (scope.proxies.http, scope.proxies.https):
         return audited_way(flow, plan.planner.inventory)
     credentials = scope.credentials
     try:
-        return Way(proxy_of(flow), read_login(credentials) if credentials else None)
+        return Way(proxy_of(flow), read_credentials(credentials) if credentials else None)
     except InputError:
         if credentials and credentials.file:
             raise
-        return Way(proxy_of(flow), is_login_unseen=True)  # It is in a Secret that was not given.
+        return Way(proxy_of(flow), is_credentials_unseen=True)  # It is in a Secret that was not given.
 
 
 def audited_way(flow: Flow, inventory: Inventory) -> Way:
-    """A login is sent only to the proxy that it was written for."""
+    """Credentials are sent only to the proxy that they were written for."""
     proxy = proxy_of(flow)
     shown = flow.decision.proxy or ""
     own = [process for process in inventory.processes if process.component == flow.component]
     if "@" not in shown:
-        return Way(proxy, is_login_unseen=any(map(_keeps_login_apart, own)) or "at the relay" in flow.decision.reason)
+        return Way(
+            proxy,
+            is_credentials_unseen=any(map(_keeps_credentials_apart, own)) or "at the relay" in flow.decision.reason,
+        )
     # An embedded containerd has no settings of its own.
     for process in own or inventory.processes:
         for value in filter(None, process.env.values()):
             if "@" in value and mask_url(value).rpartition("://")[2] == shown.rpartition("://")[2]:
                 user, _, password = value.split("://", 1)[-1].rpartition("@")[0].partition(":")
                 if not password.startswith(MASK):
-                    return Way(proxy, Login(unquote(user), unquote(password)))
-    return Way(proxy, is_login_unseen=True)
+                    return Way(proxy, Credentials(unquote(user), unquote(password)))
+    return Way(proxy, is_credentials_unseen=True)
 
 
-def _keeps_login_apart(process: Process) -> bool:
+def _keeps_credentials_apart(process: Process) -> bool:
     if process.program and process.program.writer == "apt" and process.tree:
         return bool(process.tree.names("/etc/apt/auth.conf.d") or process.tree.read("/etc/apt/auth.conf"))
     return "proxy_password" in process.settings
