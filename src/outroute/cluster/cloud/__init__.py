@@ -3,8 +3,18 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from outroute.cluster.cloud import aws, providers
+from outroute.cluster.cloud import aws
 from outroute.cluster.cloud.config import Config, Endpoint
+from outroute.cluster.cloud.providers import (
+    azure_cloud_endpoints,
+    azure_endpoints,
+    clouds_file_endpoints,
+    openstack_endpoints,
+    openstack_variables,
+    vcd_endpoints,
+    vsphere_endpoints,
+    vsphere_variables,
+)
 from outroute.cluster.cloud.search import FILE_KIND, find_configs, provider_processes
 from outroute.cluster.facts import Facts, Rank, add_destinations
 from outroute.cluster.manifest import Manifest
@@ -15,10 +25,10 @@ if TYPE_CHECKING:
     from outroute.cluster.inventory import Inventory
 
 _READERS: dict[str, Callable[[Config], Iterable[Endpoint]]] = {
-    "vsphere": providers.vsphere_endpoints,
-    "vcd": providers.vcd_endpoints,
-    "azure": providers.azure_endpoints,
-    "openstack": providers.openstack_endpoints,
+    "vsphere": vsphere_endpoints,
+    "vcd": vcd_endpoints,
+    "azure": azure_endpoints,
+    "openstack": openstack_endpoints,
 }
 _MAX_CONFIG_CHARACTERS = 2**18
 
@@ -31,12 +41,12 @@ def learn_cloud_api(inventory: "Inventory") -> None:
     for cloud, endpoints in _configured(configs):
         _add(facts, cloud, endpoints)
     for settings in programs:
-        _add(facts, "vsphere", providers.vsphere_variables(settings))
-        _add(facts, "openstack", providers.openstack_variables(settings))
+        _add(facts, "vsphere", vsphere_variables(settings))
+        _add(facts, "openstack", openstack_variables(settings))
     for manifest in inventory.manifests:
         if manifest.kind == "AzureCluster":
             environment = text_at(manifest.data, "spec", "azureEnvironment")
-            _add(facts, "azure", providers.azure_cloud_endpoints(environment, manifest.location))
+            _add(facts, "azure", azure_cloud_endpoints(environment, manifest.location))
         elif manifest.kind in ("AWSCluster", "AWSManagedControlPlane"):
             facts.cloud.add("aws", manifest.location)
     own = [config for config in configs if aws.is_aws_config(config)]
@@ -45,7 +55,7 @@ def learn_cloud_api(inventory: "Inventory") -> None:
         with_variables = [settings for settings in programs if any(name.startswith("AWS_") for name in settings)]
         _add(facts, "aws", aws.aws_endpoints(own, with_variables, inventory.manifests))
     if "azure" in facts.cloud:
-        for endpoint in providers.azure_cloud_endpoints("", Location("Azure's public cloud, the default")):
+        for endpoint in azure_cloud_endpoints("", Location("Azure's public cloud, the default")):
             add_destinations(facts.cloud_api, endpoint.address, endpoint.origin, Rank.DEFAULT)
 
 
@@ -61,7 +71,7 @@ def cloud_config_file(text: str, file: str) -> Manifest | None:
 def _configured(configs: Sequence[Config]) -> Iterator[tuple[str, list[Endpoint]]]:
     for cloud, read in _READERS.items():
         yield cloud, [endpoint for config in configs for endpoint in read(config)]
-    yield "openstack", list(providers.clouds_file_endpoints(configs))
+    yield "openstack", list(clouds_file_endpoints(configs))
 
 
 def _add(facts: Facts, cloud: str, endpoints: Iterable[Endpoint]) -> None:
