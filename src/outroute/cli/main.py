@@ -1,5 +1,7 @@
 """The `outroute` command. Each subcommand lives in a module that is imported only when it runs."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -84,6 +86,10 @@ def outroute() -> None:
 
 def main() -> None:
     name = "kubectl outroute" if Path(sys.argv[0]).stem == "kubectl-outroute" else "outroute"
+    if not {"relay", "operator"}.intersection(sys.argv[1:2]):
+        # A command that ends soon keeps what it reads. Searching that for cycles would cost a quarter of its time.
+        gc.set_threshold(1_000_000)
+        atexit.register(gc.freeze)
     run_guarded(lambda: outroute(prog_name=name))
 
 

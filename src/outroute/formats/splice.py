@@ -28,6 +28,17 @@ def splice(text: str, values: Sequence[Any], added: Sequence[Any] = (), *, file:
 
     The result is read back, and returned only if it means just that.
     """
+    meant = [*(value for value in values if value is not None), *added]
+    # Reading back each document as well is needed only to find one that goes wrong.
+    for checks_each in (False, True):
+        result = _splice(text, values, added, checks_each=checks_each)
+        if _means(result.text, meant):
+            return result
+    message = "is laid out in a way that cannot be edited safely; pass it through `kubectl kustomize` or `yq` first"
+    raise InputError(message, Location(file))
+
+
+def _splice(text: str, values: Sequence[Any], added: Sequence[Any], *, checks_each: bool) -> Spliced:
     is_json = is_json_text(text)
     newline = "\r\n" if text[: line_end(text, 0)].endswith("\r\n") else "\n"
     text += newline * (not is_json and text[-1:] not in ("", "\n"))
@@ -43,8 +54,8 @@ def splice(text: str, values: Sequence[Any], added: Sequence[Any] = (), *, file:
         position = end
         if value is None:
             continue
-        style = replace(style_of(text, document.root), **({"is_json": True} if is_json else {}))
-        piece = _spliced(text, document, value, style, newline, start, end)
+        style = replace(style_of(text, document.root), is_json=True) if is_json else style_of(text, document.root)
+        piece = _spliced(text, document, value, style, newline, start, end, checks=checks_each)
         if piece is None:
             rewritten.append(index)
             piece = _whole(value, style, is_json).replace("\n", newline)
@@ -52,9 +63,6 @@ def splice(text: str, values: Sequence[Any], added: Sequence[Any] = (), *, file:
     result = "".join(pieces) + text[position:]
     for value in added:
         result += newline * (result[-1:] not in ("", "\n")) + _whole(value, style, is_json).replace("\n", newline)
-    if not _means(result, [*(value for value in values if value is not None), *added]):
-        message = "is laid out in a way that cannot be edited safely; pass it through `kubectl kustomize` or `yq` first"
-        raise InputError(message, Location(file))
     return Spliced(result, tuple(rewritten))
 
 
@@ -70,15 +78,15 @@ def is_json_text(text: str) -> bool:
 
 
 def _spliced(
-    text: str, document: MarkedDocument, value: Any, style: Style, newline: str, start: int, end: int
+    text: str, document: MarkedDocument, value: Any, style: Style, newline: str, start: int, end: int, *, checks: bool
 ) -> str | None:
     # A new `|` block would swallow a deeply indented comment below it; a quoted text does not.
     tail = _comments_after(text, end)
-    for attempt in (style, replace(style, has_literals=False)):
+    for attempt in (style, replace(style, has_literals=False)) if checks else (style,):
         patches = Patcher(text, attempt).patches(document.root, value)
         if patches is not None:
             piece = _patched(text, patches, newline, start, end)
-            if _means(piece + tail, [value]):
+            if not checks or _means(piece + tail, [value]):
                 return piece
     return None
 

@@ -28,13 +28,15 @@ class _Step(NamedTuple):
 
 def same(one: Any, other: Any) -> bool:
     """Equal, and not merely as Python has it for `true` and `1`."""
-    if one is other:
-        return True
-    if isinstance(one, dict) and isinstance(other, dict):
-        return one.keys() == other.keys() and all(same(value, other[key]) for key, value in one.items())
-    if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(map(same, one, other))
-    return type(one) is type(other) and bool(one == other)
+    return one is other or (one == other and _has_same_types(one, other))
+
+
+def _has_same_types(one: Any, other: Any) -> bool:
+    if isinstance(one, dict):
+        return all(type(value) is str or _has_same_types(value, other[key]) for key, value in one.items())
+    if isinstance(one, list):
+        return all(map(_has_same_types, one, other))
+    return type(one) is type(other)
 
 
 def line_end(text: str, position: int) -> int:

@@ -103,6 +103,8 @@ def quoted(text: str) -> str:
 def block_scalar(text: str) -> str:
     if "\n" in text or not text or not text.isascii() or _UNPRINTABLE.search(text):
         return quoted(text)
+    if text[0] in "{[":  # JSON, as in an annotation.
+        return "'" + text.replace("'", "''") + "'"
     return dump_documents([text]).removeprefix("- ").removesuffix("\n")
 
 

@@ -15,7 +15,7 @@ def dig(data: Any, *keys: str | int) -> Any:
 
 
 def text_at(data: Any, *keys: str | int) -> str:
-    value = dig(data, *keys)
+    value = data.get(keys[0]) if len(keys) == 1 and type(data) is dict else dig(data, *keys)
     return value if isinstance(value, str) else ""
 
 
@@ -25,7 +25,7 @@ def mapping_at(data: Any, *keys: str | int) -> dict[str, Any]:
 
 
 def list_at(data: Any, *keys: str | int) -> list[Any]:
-    value = dig(data, *keys)
+    value = data.get(keys[0]) if len(keys) == 1 and type(data) is dict else dig(data, *keys)
     return value if isinstance(value, list) else []
 
 
