@@ -10,7 +10,7 @@ import yaml
 
 from outroute.location import Location
 from outroute.programs.images import repository_of
-from outroute.programs.model import Program, parse_program
+from outroute.programs.model import Chart, MadePods, Program, parse_program
 
 CLOUD_GROUP = "cloud-provider"
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -28,12 +28,12 @@ def _built_in(folder: str, name: str) -> Program:
 
 
 @cache
-def _add_ons_by_word() -> dict[str, list[str]]:
-    """By each word in their `images` and `commands`. Most runs need few add-ons, so only those are parsed."""
+def _add_ons_by_word(fields: str = "images|commands") -> dict[str, list[str]]:
+    """By each word in these fields. Most runs need few add-ons, so only those are parsed."""
     index: dict[str, list[str]] = {}
+    pattern = re.compile(rf"\n  (?:{fields}):(.*(?:\n   .*)*)")
     for name, text in _texts("add-ons").items():
-        fields = " ".join(re.findall(r"^  (?:images|commands):(.*(?:\n   .*)*)", text, re.MULTILINE))
-        for word in set(re.findall(r"[\w.-]+", fields)):
+        for word in set(re.findall(r"[\w.-]+", " ".join(pattern.findall(text)))):
             index.setdefault(word, []).append(name)
     return index
 
@@ -95,6 +95,19 @@ class Catalog:
             p for p in self._by_repository[repository] + by_command if not p.commands or set(p.commands) & set(commands)
         ]
         return min(fitting, key=lambda program: (not program.origin, not program.commands), default=None)
+
+    def named(self, name: str) -> Program | None:
+        return self.components.get(name) or next(iter(self._add_ons(_texts("add-ons").keys() & {name})), None)
+
+    def of_chart(self, name: str) -> list[tuple[Program, Chart]]:
+        """The programs that a Helm chart installs, each with the values that give it the proxy."""
+        programs = (*self.components.values(), *self._add_ons(_add_ons_by_word("charts").get(name, ())))
+        return [(program, chart) for program in programs for chart in program.charts if chart.name == name]
+
+    def pods_made_for(self, group: str, kind: str) -> list[tuple[Program, MadePods]]:
+        """The programs that make pods for an object of this kind."""
+        programs = (*self._own.values(), *self._add_ons(_add_ons_by_word("pods").get(kind, ())))
+        return [(p, pods) for p in programs for pods in p.pods if (pods.group, pods.kind) == (group, kind)]
 
     def _add_ons(self, names: Iterable[str]) -> list[Program]:
         return [_built_in("add-ons", name) for name in names if name not in self._own]

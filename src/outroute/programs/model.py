@@ -17,6 +17,13 @@ Name = Annotated[str, Meta(pattern=r"^[a-z0-9](?:[a-z0-9.-]{0,61}[a-z0-9])?\Z")]
 UnitName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,127}\Z")]
 NodePath = Annotated[str, Meta(pattern=r"^(?:/[A-Za-z0-9_.-]+)+\Z")]
 Port = Annotated[int, Meta(ge=1, le=65535)]
+# A value of a running program: `--flag`, `$VARIABLE`, a dotted path in its configuration (from the top with `/`),
+# `@region`, `@namespace`, `@domain`, or `=text` itself. Of several joined by `|`, the first that is set counts.
+Reference = str
+# Those of the image's tag: `<1.20`, `>=2.43`, or both with a comma.
+Versions = Annotated[str, Meta(pattern=r"^(?:(?:<|>=)\d+(?:\.\d+)*,?)*\Z")]
+# How a field holds variables: `[{name, value}]`, `{NAME: value}`, `[{key, value}]` or `{NAME: {value}}`.
+EnvForm = Literal["list", "map", "pairs", "value-map"]
 # Destinations that come from the cluster's facts.
 Target = Literal[
     "kubernetesAPI", "kubeconfig", "controlPlaneEndpoint", "localAPIServer", "kubelets", "pods", "cloudAPI", "metadata"
@@ -37,10 +44,28 @@ class Part(Struct, rename="camel", forbid_unknown_fields=True, frozen=True, kw_o
     pass
 
 
-class KnownCall(Part, frozen=True, kw_only=True):
-    """A call that the program makes without being told to."""
+class OwnProxy(Part, frozen=True, kw_only=True):
+    """The program's own proxy settings, which beat the usual variables. Each names a value: see `Reference`."""
 
-    url: str = ""
+    url: Reference = ""  # One proxy for both schemes.
+    http: Reference = ""
+    https: Reference = ""
+    no_proxy: Reference = ""
+    opt_in: Reference = ""  # The switch that makes it read the usual variables.
+    ignores_variables: bool = False  # Even while these are unset. `optIn` implies it.
+    advice: str = ""  # What to do, where naming a setting is not enough.
+
+
+class KnownCall(Part, frozen=True, kw_only=True):
+    """A call that the program makes, always or as its configuration says."""
+
+    url: str = ""  # Each `{reference}` in it is filled in. Without one of them, the call is not made.
+    each: str = ""  # The path of the blocks of its configuration that each make this call.
+    when: dict[Reference, str] = {}  # Made only if all of these values match their globs.
+    unless: dict[Reference, str] = {}  # Not made if one of them does.
+    versions: Versions = ""
+    client: str = ""  # Where it is not the program's usual one.
+    own_proxy: OwnProxy | None = None
     to: Target | None = None
     port: Port = 443
     purpose: str = ""
@@ -54,7 +79,7 @@ class KnownCall(Part, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if bool(self.url) == bool(self.to):
             raise ValueError("needs either `url` or `to`")
-        if self.url and not Destination.parse_or_none(self.url):
+        if self.url and "{" not in self.url and not Destination.parse_or_none(self.url):
             raise ValueError("has a `url` that is not like https://api.corp.example")
 
 
@@ -67,7 +92,39 @@ class ResourceCalls(Part, frozen=True, kw_only=True):
     purpose: str
     urls: tuple[str, ...] = ()
     images: tuple[str, ...] = ()
+    calls: tuple[KnownCall, ...] = ()  # Their paths start at the object.
     unless_field: str = ""  # With this field, the object has a proxy setting of its own.
+    cluster_scoped: bool = False
+
+
+class Chart(Part, frozen=True, kw_only=True):
+    """Where a Helm chart takes this program's proxy settings. Each is a dotted path in its values."""
+
+    name: Name
+    env: str = ""  # Takes variables, and is the one to write.
+    env_form: EnvForm = "list"
+    other_env: tuple[str, ...] = ()  # These reach the program too, and have the same form.
+    # Values of their own, from which the chart makes the variables.
+    http_proxy: str = ""
+    https_proxy: str = ""
+    no_proxy: str = ""
+    no_proxy_is_list: bool = False
+    switch: str = ""  # Must be true for those three to count.
+
+
+class MadePods(Part, frozen=True, kw_only=True):
+    """Pods that the program makes, for each object of a kind."""
+
+    group: Name
+    kind: str
+    plural: Name
+    inherits: bool = False  # They get the program's own proxy variables.
+    program: str = ""  # What runs in them.
+    # The object's field for their variables. With `container`, it lists containers, merged by that name.
+    env: str = ""
+    env_form: EnvForm = "list"
+    container: str = ""
+    advice: str = ""  # Where there is no such field, another way than the webhook.
     cluster_scoped: bool = False
 
 
@@ -97,6 +154,7 @@ class Embedded(Part, frozen=True, kw_only=True):
 class Spec(Part, frozen=True, kw_only=True):
     description: str = ""
     upstream: tuple[str, ...] = ()
+    language: str = ""
     # How it is recognised.
     images: tuple[str, ...] = ()
     commands: tuple[str, ...] = ()
@@ -118,6 +176,9 @@ class Spec(Part, frozen=True, kw_only=True):
     includes: tuple[Name, ...] = ()
     exposes_credentials: str = ""
     size_limits: tuple[SizeLimit, ...] = ()
+    own_proxy: OwnProxy | None = None  # For all its calls but those to the API.
+    charts: tuple[Chart, ...] = ()
+    pods: tuple[MadePods, ...] = ()
     # What it calls.
     inside_only: bool = False
     calls: tuple[KnownCall, ...] = ()
@@ -166,6 +227,9 @@ def parse_program(data: Any, location: Location, *, is_built_in: bool = False) -
     spec = document.spec
     if spec.client not in CLIENTS:
         raise InputError(f"is not a known client: {suggest(spec.client, CLIENTS)}", location.at("spec", "client"))
+    for call in (*spec.calls, *(call for resource in spec.resources for call in resource.calls)):
+        if call.client and call.client not in CLIENTS:
+            raise InputError(f"has a call with an unknown client: {suggest(call.client, CLIENTS)}", location.at("spec"))
     if spec.hook and not is_built_in and not find_spec(f"outroute.programs.hooks.{spec.hook}"):
         raise InputError("names no hook that ships with outroute; leave it out", location.at("spec", "hook"))
     if suffixed := next((unit for unit in spec.units if unit.endswith(".service")), None):

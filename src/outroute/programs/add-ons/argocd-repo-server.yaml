@@ -12,3 +12,5 @@ spec:
       plural: applications
       purpose: source fetches
       urls: [spec.source.repoURL, spec.sources.*.repoURL]
+  charts:
+    - {name: argo-cd, env: repoServer.env, otherEnv: [global.env]}

@@ -9,3 +9,5 @@ spec:
   calls:
     - {to: kubernetesAPI}
     - {to: cloudAPI, optional: true}
+  charts:
+    - {name: aws-load-balancer-controller, env: env, envForm: map}

@@ -20,3 +20,5 @@ spec:
       purpose: ACME
       urls: [spec.acme.server]
       clusterScoped: true
+  charts:
+    - {name: cert-manager, env: extraEnv, httpProxy: http_proxy, httpsProxy: https_proxy, noProxy: no_proxy}

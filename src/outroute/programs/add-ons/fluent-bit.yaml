@@ -8,3 +8,5 @@ spec:
   images: ["*/fluent-bit", "*/aws-for-fluent-bit"]
   calls:
     - {url: "https://kubernetes.default.svc", purpose: Kubernetes API, optional: true}
+  charts:
+    - {name: fluent-bit, env: env}

@@ -27,3 +27,5 @@ spec:
       purpose: source fetches
       urls: [spec.url]
       unlessField: spec.proxySecretRef
+  charts:
+    - {name: flux2, env: sourceController.extraEnv}

@@ -6,3 +6,5 @@ spec:
   upstream: [vectordotdev/vector lib/vector-core/src/config/proxy.rs]
   client: vector
   images: ["*/timberio/vector", "*/vectordotdev/vector"]
+  charts:
+    - {name: vector, env: env}

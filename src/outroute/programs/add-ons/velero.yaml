@@ -14,3 +14,5 @@ spec:
       plural: backupstoragelocations
       purpose: backup storage
       urls: [spec.config.s3Url]
+  charts:
+    - {name: velero, env: configuration.extraEnvVars}
