@@ -13,8 +13,13 @@ class Problem:
     message: str
     location: Location | None = None
 
+    @property
+    def text(self) -> str:
+        """Not yet masked."""
+        return f"{self.location}: {self.message}" if self.location else self.message
+
     def __str__(self) -> str:
-        return printable(f"{self.location}: {self.message}" if self.location else self.message)
+        return printable(self.text)
 
 
 class InputError(ValueError):

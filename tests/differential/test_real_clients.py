@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import outroute
+from outroute.redaction import Password
 from outroute.routing.clients import DEFAULT, MEASURED, client_named
 from outroute.routing.clients.node import OPT_IN
 from outroute.routing.destination import Destination
@@ -132,7 +133,10 @@ def spelled_cases(client_id):
     entries = list(map(parse_entry, ("localhost", "10.96.0.0/12", "10.20.0.0/24", ".svc", "corp.invalid", "fd00::/8")))
     for speller in (client.without_file or client, *([DEFAULT] if client in DEFAULT.members else [])):
         words = spell(entries, speller, [Destination("https", "10.96.0.1")]).words
-        env = speller.variables(Proxies(proxy, proxy), words, Credentials("alice", PASSWORD.removesuffix("é"))) | OPT_IN
+        env = (
+            speller.variables(Proxies(proxy, proxy), words, Credentials("alice", Password(PASSWORD.removesuffix("é"))))
+            | OPT_IN
+        )
         for host, route in {"10.96.0.1": "direct", "a.corp.invalid": "direct", "203.0.113.1": "proxy"}.items():
             address = "203.0.113.7" if host.endswith("invalid") else None
             yield {"url": f"https://{host}/", "host": host, "resolves_to": address, "env": env, "route": route}

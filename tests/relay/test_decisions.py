@@ -2,6 +2,7 @@
 
 import pytest
 
+from outroute.redaction import Password
 from outroute.relay.access import parse_access
 from outroute.relay.failures import Failure
 from outroute.relay.rules import Rules
@@ -17,7 +18,7 @@ LOCAL = [
 ]
 ONLY = EntrySet(map(parse_entry, ["vcenter.corp.example", "2001:db8::/32"]))
 PROXIES = Proxies(Proxy.parse("plain.corp.example:80"), Proxy.parse("secure.corp.example:3128"))
-RULES = Rules(Router(PROXIES, only=ONLY), Credentials("alice", "hush"))
+RULES = Rules(Router(PROXIES, only=ONLY), Credentials("alice", Password("hush")))
 
 
 @pytest.mark.parametrize("address", LOCAL)

@@ -51,7 +51,9 @@ class _Switch(Generic[Transport]):
         credentials = self._routes.credentials
         context = context if proxy.server.scheme == "https" else None
         return httpx.Proxy(
-            proxy.url(), auth=(credentials.user, credentials.password) if credentials else None, ssl_context=context
+            proxy.url(),
+            auth=(credentials.user, credentials.password.reveal()) if credentials else None,
+            ssl_context=context,
         )
 
     def _choose(self, request: httpx.Request) -> Transport:

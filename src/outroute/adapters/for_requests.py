@@ -7,6 +7,7 @@ import requests
 from requests.adapters import HTTPAdapter
 
 from outroute.adapters.routes import Routes
+from outroute.redaction import Password
 from outroute.routing.proxies import Credentials
 
 
@@ -20,7 +21,7 @@ class RoutedSession(requests.Session):
         # requests encodes credentials as Latin-1. This way the proxy gets UTF-8, as it does from the other clients.
         credentials = routes.credentials
         self._credentials = credentials and Credentials(
-            *(text.encode().decode("latin-1") for text in (credentials.user, credentials.password))
+            _latin1(credentials.user), Password(_latin1(credentials.password.reveal()))
         )
         if context := routes.tls_context():
             adapter = _TrustingAdapter(context)
@@ -56,3 +57,7 @@ class _TrustingAdapter(HTTPAdapter):
 
     def proxy_manager_for(self, proxy: str, **options: Any) -> Any:
         return super().proxy_manager_for(proxy, proxy_ssl_context=self._context, **options)
+
+
+def _latin1(text: str) -> str:
+    return text.encode().decode("latin-1")

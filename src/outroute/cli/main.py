@@ -3,6 +3,8 @@
 import atexit
 import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +14,7 @@ import click
 from outroute import __version__
 from outroute.cli.last_resort import past_click, run_guarded
 from outroute.errors import InputError
+from outroute.redaction import mask_url, printable
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -37,20 +40,44 @@ COMMANDS = {
 }
 
 
+_ARGUMENTS = "outroute.arguments"
+
+
+def _masked(message: str, arguments: list[str]) -> str:
+    """An argument is masked as a whole, since its password may hold anything."""
+    for argument in (argument for argument in arguments if "@" in argument):
+        for value in (argument, argument.partition("=")[2], str(Path(argument))):
+            if ":" in value.rpartition("@")[0]:
+                message = message.replace(value, mask_url(value)).replace(repr(value), repr(mask_url(value)))
+    return printable(message)
+
+
+@contextmanager
+def _usage_errors_masked(arguments: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except click.UsageError as error:
+        message = error.format_message()
+        if "@" not in message:
+            raise
+        raise click.UsageError(_masked(message, arguments), error.ctx) from None
+
+
 class Command(click.Command):
     """A program's top command, which reports bad input."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        with past_click():
+        ctx.meta[_ARGUMENTS] = list(args)
+        with past_click(), _usage_errors_masked(args):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
         try:
-            with past_click():
+            with past_click(), _usage_errors_masked(ctx.meta[_ARGUMENTS]):
                 return super().invoke(ctx)
         except InputError as error:
             for problem in error.problems:
-                click.echo(f"error: {problem}", err=True)
+                click.echo(f"error: {_masked(problem.text, ctx.meta[_ARGUMENTS])}", err=True)
             ctx.exit(2)
 
 

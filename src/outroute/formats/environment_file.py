@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from outroute.formats.assignments import Assignment
+from outroute.redaction import mask_cut
 
 # Version 252 lets a backslash continue a comment.
 _SKIPPED = re.compile(r"(?:[ \t\r\n]+|[#;](?:\\.|[^\\\r\n])*)+", re.DOTALL)
@@ -63,14 +64,14 @@ def _quoted(name: str, value: str) -> str:
 
 
 def parse_etc_environment(text: str) -> Iterator[Assignment]:
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, whole in enumerate(text.split("\n"), 1):
         # "#" ends the line even inside quotes, and nothing is expanded or unescaped.
-        line = line.lstrip(" \t").removeprefix("export ").partition("#")[0]
+        line = whole.lstrip(" \t").removeprefix("export ").partition("#")[0]
         name, equals, value = line.partition("=")
         if equals and re.fullmatch(r"\w+", name, re.ASCII):
             if value.startswith(("'", '"')):
                 value = value[1:-1] if value[1:].endswith(("'", '"')) else value[1:]
-            yield Assignment(name, value, number)
+            yield Assignment(name, mask_cut(value, whole) if "proxy" in name.lower() else value, number)
 
 
 def write_etc_environment(env: Mapping[str, str]) -> str:

@@ -63,6 +63,7 @@ _CREDENTIALS = re.compile(r"""(://[^\s:/@]*:|[=\s"'][^\s:/@="']+:(?!//|\s)|://(?
 _CREDENTIALS_START = re.compile(r"(://[^\s:/@\[]*:)(?!\d+(?:[/,;\"']|$))[^@]*$")
 _CREDENTIALS_END = re.compile(r"""^(\s*(?:[^=@]*=|(?:- )?value:\s+)?["']?).*@(?!sha256:)""")
 # Other programs' secrets too, since they may share a line with a proxy setting.
+_NETRC = re.compile(r"(\blogin\s+\S+\s+password\s).*")
 _SECRET = re.compile(
     r"""((?:passw(?:or)?d|secret|token)[\w-]*(?:\s*=|"\s*:|:(?=\s))\s*|\spassword\s+)(?:"(?:\\.|[^"\\])*"(?=\s*[,}])|.*)""",
     re.IGNORECASE,
@@ -91,7 +92,8 @@ def _lines(snapshot: Snapshot | None) -> list[str]:
 
 def _masked(line: str) -> str:
     line = line.rstrip("\r\n").expandtabs(4)
-    line, credentials_by_scope = _CREDENTIALS.subn(rf"\1{MASK}@", line)
-    if not credentials_by_scope:
+    # apt's `machine URL login USER password SECRET` first, or an "@" in SECRET would pass for the URL's.
+    line, count = _CREDENTIALS.subn(rf"\1{MASK}@", _NETRC.sub(rf"\1{MASK}", line))
+    if not count:
         line = _CREDENTIALS_END.sub(rf"\1{MASK}@", _CREDENTIALS_START.sub(rf"\1{MASK}", line))
     return printable(_SECRET.sub(rf"\1{MASK}", line))

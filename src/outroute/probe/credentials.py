@@ -10,7 +10,7 @@ from outroute.errors import InputError
 from outroute.plan.model import Plan
 from outroute.policy.model import CredentialsRef
 from outroute.probe.attempts import Way, proxy_of
-from outroute.redaction import MASK, mask_url
+from outroute.redaction import MASK, Password, mask_url
 from outroute.routing.proxies import Credentials
 
 
@@ -45,7 +45,7 @@ def audited_way(flow: Flow, inventory: Inventory) -> Way:
             if "@" in value and mask_url(value).rpartition("://")[2] == shown.rpartition("://")[2]:
                 user, _, password = value.split("://", 1)[-1].rpartition("@")[0].partition(":")
                 if not password.startswith(MASK):
-                    return Way(proxy, Credentials(unquote(user), unquote(password)))
+                    return Way(proxy, Credentials(unquote(user), Password(unquote(password))))
     return Way(proxy, is_credentials_unseen=True)
 
 

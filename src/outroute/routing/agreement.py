@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from outroute.redaction import Password
 from outroute.routing.clients import DEFAULT, MEASURED
 from outroute.routing.clients.client import Env, first_set, standard_variables
 from outroute.routing.clients.java import JAVA, OPTION_VARIABLES, read_properties
@@ -89,7 +90,7 @@ def _candidates(env: Env, scheme: str) -> Iterator[tuple[Proxy, Credentials | No
         url = re.fullmatch(r"(\w+://)?(?:([^:]*)(?::(.*))?@)?([^@]*)", value.strip().strip("\"'"), re.DOTALL)
         with suppress(ValueError):
             if url:
-                credentials = Credentials(unquote(url[2]), unquote(url[3] or "")) if url[2] else None
+                credentials = Credentials(unquote(url[2]), Password(unquote(url[3] or ""))) if url[2] else None
                 yield Proxy.parse((url[1] or "") + url[4]), credentials
 
 

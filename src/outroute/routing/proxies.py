@@ -2,25 +2,31 @@
 
 import re
 from base64 import b64encode
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from urllib.parse import quote
 
+from outroute.redaction import Password
 from outroute.routing.destination import Destination, bracketed
 
 
 @dataclass(frozen=True, slots=True)
 class Credentials:
     user: str
-    password: str = field(repr=False)
+    password: Password
+
+    @property
+    def pair(self) -> str:
+        """user:password, with nothing escaped."""
+        return f"{self.user}:{self.password.reveal()}"
 
     @property
     def basic_token(self) -> str:
         """What follows `Basic` in a Proxy-Authorization header."""
-        return b64encode(f"{self.user}:{self.password}".encode(errors="replace")).decode()
+        return b64encode(self.pair.encode(errors="replace")).decode()
 
     @property
     def userinfo(self) -> str:
-        return f"{quote(self.user, safe='')}:{quote(self.password, safe='')}"
+        return f"{quote(self.user, safe='')}:{quote(self.password.reveal(), safe='')}"
 
 
 @dataclass(frozen=True, slots=True)

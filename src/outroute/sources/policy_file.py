@@ -13,6 +13,7 @@ from outroute.location import Location
 from outroute.policy.model import KIND, CredentialsRef, Policy
 from outroute.policy.parsing import parse_policy
 from outroute.programs.catalog import BUILT_IN, Catalog
+from outroute.redaction import Password
 from outroute.routing.proxies import Credentials
 from outroute.sources.files import display_name, read_text
 
@@ -79,7 +80,7 @@ def parse_credentials(text: str, origin: Location) -> Credentials:
     user, colon, password = text.strip("\r\n").partition(":")
     if not (user and colon):
         raise InputError("must hold one line, user:password, with nothing escaped", origin)
-    return _checked(Credentials(user, password), origin)
+    return _checked(Credentials(user, Password(password)), origin)
 
 
 def credentials_in_secret(secret: Manifest) -> Credentials:
@@ -87,14 +88,14 @@ def credentials_in_secret(secret: Manifest) -> Credentials:
     if not entries.get("username") or "password" not in entries:
         raise InputError("needs the keys `username` and `password`", secret.location)
     return _checked(
-        Credentials(entries["username"].rstrip("\r\n"), entries["password"].rstrip("\r\n")), secret.location
+        Credentials(entries["username"].rstrip("\r\n"), Password(entries["password"].rstrip("\r\n"))), secret.location
     )
 
 
 def _checked(credentials: Credentials, origin: Location) -> Credentials:
     if ":" in credentials.user:
         raise InputError("has a colon in the user name, which Basic authentication cannot carry", origin)
-    if any(ord(letter) < 0x20 or letter == "\x7f" for letter in credentials.user + credentials.password):
+    if any(ord(letter) < 0x20 or letter == "\x7f" for letter in credentials.user + credentials.password.reveal()):
         raise InputError("holds more than one line, or a control character; keep just user:password", origin)
     return credentials
 

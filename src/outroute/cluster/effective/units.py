@@ -13,6 +13,8 @@ from outroute.formats.expansion import SYSTEMD, expand
 from outroute.formats.managed_block import block_lines
 from outroute.formats.systemd_unit import Directive, expand_specifiers, parse_unit, split_words
 from outroute.location import Location
+from outroute.redaction import mask_cut
+from outroute.routing.variables import is_proxy_variable
 
 # Strongest first.
 _ROOTS = ("/etc", "/run", "/usr/local/lib", "/lib", "/usr/lib")
@@ -198,6 +200,7 @@ def _assignments(words: Sequence[_Word], rejected: list[RejectedLine], syntax: S
         name, equals, value = word.text.partition("=")
         if equals and _VARIABLE.fullmatch(name):
             inherited_from = "systemd" if syntax == "manager" else ""
+            value = mask_cut(value, word.line) if is_proxy_variable(name) else value
             yield name, Setting(value, word.location, inherited_from, syntax, is_managed=word.is_managed)
         else:
             rejected.append(RejectedLine("not-an-assignment", word.line, word.location, syntax))

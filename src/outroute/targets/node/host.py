@@ -19,14 +19,16 @@ _DNF_OPTIONS = ("proxy", "proxy_username", "proxy_password")
 
 def apt_files(grant: Grant, materials: Materials) -> Iterator[File]:
     credentials = materials.read_credentials(grant.credentials) if grant.credentials else None
-    if credentials and not re.fullmatch(r"\S+:\S+", f"{credentials.user}:{credentials.password}"):
+    if credentials and not re.fullmatch(r"\S+:\S+", credentials.pair):
         # auth.conf has no quoting, so such credentials go into the URL. Other users' apt then warns of the file.
         yield File(APT_CONF, HEADER + write_apt_conf(grant.env(credentials)), PRIVATE)
         return
     yield File(APT_CONF, HEADER + write_apt_conf(grant.env()))
     if credentials:
         urls = dict.fromkeys(proxy.url() for proxy in (grant.proxies.http, grant.proxies.https) if proxy)
-        lines = "".join(f"machine {url} login {credentials.user} password {credentials.password}\n" for url in urls)
+        lines = "".join(
+            f"machine {url} login {credentials.user} password {credentials.password.reveal()}\n" for url in urls
+        )
         yield File(APT_CREDENTIALS, HEADER + lines, PRIVATE)
 
 

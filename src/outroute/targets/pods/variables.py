@@ -12,6 +12,7 @@ from outroute.formats.java_options import merge_java_options, without_proxy_opti
 from outroute.formats.untyped import list_at, text_at
 from outroute.plan.grants import Grant
 from outroute.plan.overlay import JAVA_VARIABLES, is_own_proxy_setting
+from outroute.redaction import Password
 from outroute.routing.clients.java import TOOL_OPTIONS
 from outroute.routing.clients.node import OPT_IN
 from outroute.routing.proxies import Credentials
@@ -20,7 +21,7 @@ from outroute.targets.pods.named_lists import with_items
 from outroute.targets.pods.support import CA_DIRECTORY, secret_name, url_key
 from outroute.targets.pods.trust import ALL_DIRECTORIES, DIRECTORIES_VARIABLE
 
-_STAND_IN = Credentials("user", "password")
+_STAND_IN = Credentials("user", Password("password"))
 
 
 @dataclass

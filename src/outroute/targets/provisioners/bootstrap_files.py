@@ -9,6 +9,7 @@ from outroute.formats.yaml_documents import dump_documents
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.programs.model import Form
+from outroute.redaction import Password
 from outroute.routing.proxies import Credentials
 from outroute.targets.editing import Object
 from outroute.targets.kubeadm import pod_patch, static_grants
@@ -24,7 +25,7 @@ PATCHES = f"{OWN_DIRECTORY}/patches"
 SECRET_SUFFIX = "-outroute"
 _MARK = "outroutetrial"
 # apt keeps credentials with a space in another file, so both kinds are tried. A URL escapes the brace.
-_TRIAL_CREDENTIALS = (Credentials("user", f"{_MARK}{{"), Credentials("user", f"{_MARK}{{ x"))
+_TRIAL_CREDENTIALS = (Credentials("user", Password(f"{_MARK}{{")), Credentials("user", Password(f"{_MARK}{{ x")))
 
 
 @dataclass(frozen=True)
