@@ -57,6 +57,11 @@ spec:
               httpsProxy:
                 type: string
                 description: The proxy for https URLs. Never inherited from httpProxy.
+              fallbackProxies:
+                type: array
+                description: Tried in order while the proxy cannot be reached, with the same credentials. They need the relay.
+                items:
+                  type: string
               noProxy:
                 type: array
                 description: 'Destinations that go direct: hosts, .domains, addresses, CIDRs and auto: entries.'
@@ -66,12 +71,19 @@ spec:
                 type: object
                 description: Where the proxy's credentials are kept.
                 properties:
+                  scheme:
+                    type: string
+                    description: How the proxy wants to be given them. `ntlm` and `kerberos` need the relay.
+                    enum:
+                    - basic
+                    - ntlm
+                    - kerberos
                   file:
                     type: string
                     description: A file that holds user:password, unescaped. Relative to the policy file.
                   secretRef:
                     type: object
-                    description: A Secret with the keys `username` and `password`.
+                    description: A Secret with the keys `username` and `password`. For Kerberos, `keytab` may replace `password`.
                     required:
                     - name
                     properties:
@@ -79,6 +91,12 @@ spec:
                         type: string
                       name:
                         type: string
+                  principal:
+                    type: string
+                    description: Whose Kerberos keys the keytab holds, as name@REALM.
+                  keytab:
+                    type: string
+                    description: A Kerberos keytab, in place of `file`. Relative to the policy file.
               trustedCA:
                 type: object
                 description: The certificate authority of a proxy that speaks or intercepts TLS.
@@ -148,7 +166,7 @@ spec:
                 type: array
                 items:
                   type: object
-                  description: Who may use the proxy. One that names a proxy inherits neither the other proxy nor the credentials.
+                  description: Who may use the proxy. One that names a proxy inherits no other proxy, and no credentials.
                   required:
                   - name
                   properties:
@@ -158,6 +176,11 @@ spec:
                     httpsProxy:
                       type: string
                       description: The proxy for https URLs. Never inherited from httpProxy.
+                    fallbackProxies:
+                      type: array
+                      description: Tried in order while the proxy cannot be reached, with the same credentials. They need the relay.
+                      items:
+                        type: string
                     noProxy:
                       type: array
                       description: 'Destinations that go direct: hosts, .domains, addresses, CIDRs and auto: entries.'
@@ -167,12 +190,19 @@ spec:
                       type: object
                       description: Where the proxy's credentials are kept.
                       properties:
+                        scheme:
+                          type: string
+                          description: How the proxy wants to be given them. `ntlm` and `kerberos` need the relay.
+                          enum:
+                          - basic
+                          - ntlm
+                          - kerberos
                         file:
                           type: string
                           description: A file that holds user:password, unescaped. Relative to the policy file.
                         secretRef:
                           type: object
-                          description: A Secret with the keys `username` and `password`.
+                          description: A Secret with the keys `username` and `password`. For Kerberos, `keytab` may replace `password`.
                           required:
                           - name
                           properties:
@@ -180,6 +210,12 @@ spec:
                               type: string
                             name:
                               type: string
+                        principal:
+                          type: string
+                          description: Whose Kerberos keys the keytab holds, as name@REALM.
+                        keytab:
+                          type: string
+                          description: A Kerberos keytab, in place of `file`. Relative to the policy file.
                     name:
                       type: string
                     components:

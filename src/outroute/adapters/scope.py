@@ -79,6 +79,8 @@ def load_scope(
         problem = "name a scope" if name is None else f"there is no scope `{name}`"
         raise InputError(f"{problem}: {suggest(name or '', scopes)}", policy_file.location)
     scope = scopes[name]
+    if needs := scope.needs_relay_for:
+        raise InputError(f"these clients cannot {needs}; run `outroute relay`, and use it as the proxy", scope.location)
     if scope.pending and not allow_pending:
         word = scope.pending[0]
         fix = f"state `{settling_field(word)}`, give `files` that hold it, or pass allow_pending=True"

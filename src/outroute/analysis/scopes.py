@@ -58,6 +58,13 @@ class ResolvedScope:
         return replace(self.router, sends_short_names_direct=True)
 
     @property
+    def needs_relay_for(self) -> str | None:
+        """What the scope asks that only the relay can do."""
+        if self.credentials and self.credentials.scheme != "basic":
+            return f"authenticate with `scheme: {self.credentials.scheme}`"
+        return "fail over to `fallbackProxies`" if self.proxies.fallbacks else None
+
+    @property
     def pending(self) -> tuple[str, ...]:
         """The `auto:` words that the routes wait for. Beside `only`, all else is direct whatever the facts."""
         return (self.only or self.bypass).pending

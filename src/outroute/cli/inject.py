@@ -121,8 +121,8 @@ def run_inject(policy_with: Callable[[Catalog], PolicyFile], text: str, sources:
 
 def _check_destinations(policy_file: PolicyFile, sources: Sources, choices: Choices) -> None:
     spec = policy_file.policy.spec
-    named = (spec.credentials, spec.trusted_ca, *(scope.credentials for scope in spec.scopes))
-    beside = [policy_file.directory / part.file for part in named if part and part.file]
+    named = [part.credentials.path for part in (spec, *spec.scopes) if part.credentials]
+    beside = [policy_file.directory / name for name in (*named, spec.trusted_ca and spec.trusted_ca.file) if name]
     for path in filter(None, (choices.secrets_out, choices.support_out)):
         check_destination(path, [0, 1, 2, policy_file.location.file, *beside, *sources.files])
     if choices.secrets_out and os.path.realpath(choices.secrets_out) == os.path.realpath(choices.support_out):

@@ -28,6 +28,12 @@ def _credentials(grant: Grant) -> Iterator[Finding]:
     # The sidecar of a host-network pod listens on the node's loopback.
     on_node = grant.form is not Form.POD or bool(grant.workload and uses_host_network(grant.workload))
     share = " and `shareCredentialsWithNode: true`" if on_node else ""
+    if not grant.relay_port and (needs := scope.needs_relay_for):
+        message = f"It cannot {needs} by itself."
+        shared = share if scope.credentials else ""
+        fix = f"Use the relay: give scope `{scope.name}` an `only` list, or `relay: true`{shared}."
+        yield Finding("relay-needed", "error", grant.component, message, fix, location=scope.location, forceable=False)
+        return
     if grant.credentials and (why := _credentials_leak(grant)):
         message = f"It cannot be given the proxy's password: {why}."
         fix = f"Use the relay: give scope `{scope.name}` an `only` list, or `relay: true`{share}."

@@ -12,16 +12,19 @@ CREDENTIALS_COPY_VARIABLE = "OUTROUTE_LOGIN_COPY"
 
 
 def relay_policy(scope: ResolvedScope, *, credentials_file: str, ca_file: str | None = None) -> dict[str, Any]:
-    """`login_file` and `ca_file` are the paths at which the relay will find them."""
+    """`credentials_file` and `ca_file` are the paths at which the relay will find them."""
     # The relay never looks at who its clients are, but a scope must name somebody.
     members = [name for name in scope.stated.components if name in BUILT_IN.scope_members] or ["bootstrap"]
     own: dict[str, Any] = {"name": scope.name, "components": members, "relay": True, "relayPort": scope.relay_port}
     spec: dict[str, Any] = {
         "httpProxy": scope.proxies.http and scope.proxies.http.url(),
         "httpsProxy": scope.proxies.https and scope.proxies.https.url(),
+        "fallbackProxies": [proxy.url() for proxy in scope.proxies.fallbacks],
         "credentials": scope.credentials and {"file": credentials_file},
         "trustedCA": ca_file and {"file": ca_file},
     }
+    if scope.credentials and scope.credentials.scheme != "basic":
+        spec["credentials"]["scheme"] = scope.credentials.scheme
     if scope.only is not None:
         own["only"] = _texts(scope.only)
     else:

@@ -27,10 +27,23 @@ def inconsistencies(document: Any) -> Mistakes:
 
 
 def _references(part: dict[str, Any], path: KeyPath) -> Mistakes:
-    if part.get("credentials") == {}:
-        yield (*path, "credentials"), "needs `file`, `secretRef` or both"
+    if isinstance(part.get("credentials"), dict):
+        yield from _credentials(part["credentials"], (*path, "credentials"))
     if part.get("trustedCA") == {}:
         yield (*path, "trustedCA"), "needs `file` or `configMapRef`"
+
+
+def _credentials(stated: dict[str, Any], path: KeyPath) -> Mistakes:
+    given = {key for key, value in stated.items() if value is not None}
+    is_kerberos = stated.get("scheme") == "kerberos"
+    if given <= {"scheme", "principal"}:
+        yield path, "needs `keytab`, `file` or `secretRef`" if is_kerberos else "needs `file`, `secretRef` or both"
+    if not is_kerberos:
+        yield from (((*path, key), "needs `scheme: kerberos`") for key in ("principal", "keytab") if key in given)
+    elif {"keytab", "file"} <= given:
+        yield path, "has both `keytab` and `file`; keep one"
+    elif "keytab" in given and "principal" not in given:
+        yield path, "needs `principal` beside `keytab`; `klist -k FILE` lists those that it holds"
 
 
 def _names_proxy(part: dict[str, Any]) -> bool:

@@ -39,6 +39,8 @@ def _unusable(document: dict[str, Any], namespace: str) -> Iterator[tuple[KeyPat
         path = (*part, "credentials")
         if dig(document, *path, "file") is not None:
             yield (*path, "file"), "a file cannot be read in a cluster; use `secretRef`"
+        if dig(document, *path, "keytab") is not None:
+            yield (*path, "keytab"), "a file cannot be read in a cluster; use `secretRef`, with the key `keytab`"
         reference = dig(document, *path, "secretRef")
         # Otherwise whoever may write a policy could have any namespace's credentials copied to their own.
         if reference and (text_at(reference, "namespace") or SecretRef.model_fields["namespace"].default) != namespace:

@@ -1,6 +1,7 @@
 """The ProxyPolicy document: a file for the command line, and a custom resource in a cluster."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -34,7 +35,7 @@ class Part(BaseModel):
 
 
 class SecretRef(Part):
-    """A Secret with the keys `username` and `password`."""
+    """A Secret with the keys `username` and `password`. For Kerberos, `keytab` may replace `password`."""
 
     namespace: values.Name = "outroute-system"
     name: values.ObjectName
@@ -43,9 +44,20 @@ class SecretRef(Part):
 class CredentialsRef(Part):
     """Where the proxy's credentials are kept."""
 
+    scheme: Literal["basic", "ntlm", "kerberos"] = "basic"
+    """How the proxy wants to be given them. `ntlm` and `kerberos` need the relay."""
     file: values.FilePath | None = None
     """A file that holds user:password, unescaped. Relative to the policy file."""
     secret_ref: SecretRef | None = None
+    principal: values.Principal | None = None
+    """Whose Kerberos keys the keytab holds, as name@REALM."""
+    keytab: values.FilePath | None = None
+    """A Kerberos keytab, in place of `file`. Relative to the policy file."""
+
+    @property
+    def path(self) -> str | None:
+        """The file to read, if there is one."""
+        return self.keytab or self.file
 
 
 class ConfigMapRef(Part):
@@ -129,17 +141,20 @@ class Egress(Part):
     """The proxy for http URLs. No scheme means http://, and empty means unset."""
     https_proxy: values.ProxyURL = ""
     """The proxy for https URLs. Never inherited from httpProxy."""
+    fallback_proxies: Annotated[list[values.ProxyURL], ListOrText] = []
+    """Tried in order while the proxy cannot be reached, with the same credentials. They need the relay."""
     no_proxy: Annotated[list[values.EntryText], ListOrText] = []
     """Destinations that go direct: hosts, .domains, addresses, CIDRs and auto: entries."""
     credentials: CredentialsRef | None = None
 
     @property
     def proxies(self) -> Proxies:
-        return Proxies(*(Proxy.parse(url) if url else None for url in (self.http_proxy, self.https_proxy)))
+        http, https = (Proxy.parse(url) if url else None for url in (self.http_proxy, self.https_proxy))
+        return Proxies(http, https, tuple(dict.fromkeys(Proxy.parse(url) for url in self.fallback_proxies if url)))
 
 
 class Scope(Egress):
-    """Who may use the proxy. One that names a proxy inherits neither the other proxy nor the credentials."""
+    """Who may use the proxy. One that names a proxy inherits no other proxy, and no credentials."""
 
     name: values.Name
     components: Annotated[list[values.Member], ListOrText] = []
@@ -185,7 +200,10 @@ class Spec(Egress):
     operator: OperatorOptions = OperatorOptions()
 
     def proxies_of(self, scope: Scope) -> Proxies:
-        return scope.proxies or self.proxies
+        own = scope.proxies
+        if own or "fallback_proxies" not in scope.model_fields_set:
+            return own or self.proxies
+        return replace(self.proxies, fallbacks=own.fallbacks)
 
     def credentials_of(self, scope: Scope) -> CredentialsRef | None:
         return scope.credentials or (None if scope.proxies else self.credentials)

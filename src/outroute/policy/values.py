@@ -130,4 +130,5 @@ ObjectName = Annotated[str, _matching(rf"{_LABEL}(?:\.{_LABEL})*", "a Kubernetes
 DataKey = Annotated[str, _matching(r"[\w.-]+", "a ConfigMap key")]
 LabelKey = Annotated[str, _matching(r"(?:[a-z0-9.-]+/)?\w[\w.-]{0,62}", "a label key")]
 LabelValue = Annotated[str, _matching(r"[\w.-]{0,63}", "a label value")]
+Principal = Annotated[str, _matching(r"[^\x00-\x20\x7f:\\@]+(?:@[\w.-]+)?", "a Kerberos principal, like name@REALM")]
 FilePath = Annotated[str, _matching(r"[^\x00-\x1f\x7f]+", "a file's path")]

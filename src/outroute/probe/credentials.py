@@ -24,7 +24,7 @@ def planned_way(flow: Flow, plan: Plan, read_credentials: Callable[[CredentialsR
     try:
         return Way(proxy_of(flow), read_credentials(credentials) if credentials else None)
     except InputError:
-        if credentials and credentials.file:
+        if credentials and credentials.path:
             raise
         return Way(proxy_of(flow), is_credentials_unseen=True)  # It is in a Secret that was not given.
 

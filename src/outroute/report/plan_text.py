@@ -46,6 +46,8 @@ def _print_scope(console: Console, plan: Plan, scope: ResolvedScope, explained_i
     if scope.relay_port:
         upstreams = dict.fromkeys(proxy.url() for proxy in (scope.proxies.https, scope.proxies.http) if proxy)
         console.print(plain(f"  The relay forwards to {' and '.join(upstreams)}."))
+    if scope.relay_port and scope.proxies.fallbacks:
+        console.print(plain(f"  It falls back to {', then '.join(proxy.url() for proxy in scope.proxies.fallbacks)}."))
     if scope.credentials:
         console.print(
             plain(f"  The credentials are added {'by the relay' if scope.relay_port else 'when this is written'}.")

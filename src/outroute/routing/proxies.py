@@ -2,17 +2,26 @@
 
 import re
 from base64 import b64encode
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from outroute.redaction import Password
 from outroute.routing.destination import Destination, bracketed
+
+KEYTAB_MARK = "keytab:"
 
 
 @dataclass(frozen=True, slots=True)
 class Credentials:
     user: str
     password: Password
+    scheme: str = "basic"
+    keytab: bytes = field(default=b"", repr=False)  # Kerberos keys, in place of the password.
+
+    @property
+    def file_text(self) -> str:
+        """As a relay is given them. A keytab goes as text, so that it travels wherever a password does."""
+        return f"{KEYTAB_MARK}{self.user}\n{b64encode(self.keytab).decode()}\n" if self.keytab else f"{self.pair}\n"
 
     @property
     def pair(self) -> str:
@@ -68,13 +77,14 @@ class Proxies:
 
     http: Proxy | None = None
     https: Proxy | None = None
+    fallbacks: tuple[Proxy, ...] = ()  # For either, in order.
 
     def for_scheme(self, scheme: str) -> Proxy | None:
         return self.https if scheme == "https" else self.http
 
     @property
     def has_tls(self) -> bool:
-        return any(proxy and proxy.server.scheme == "https" for proxy in (self.http, self.https))
+        return any(proxy and proxy.server.scheme == "https" for proxy in (self.http, self.https, *self.fallbacks))
 
     def __bool__(self) -> bool:
         return bool(self.http or self.https)

@@ -28,6 +28,10 @@ def read_text(path: str, *, limit: int = MAX_FILE_BYTES) -> str:
     return "".join(read_chunks(path, limit=limit))
 
 
+def read_binary(path: str, *, limit: int) -> bytes:
+    return b"".join(_read_bytes(path, limit))
+
+
 def read_chunks(path: str, *, limit: int | None = None) -> Iterator[str]:
     return decode_chunks(_read_bytes(path, limit), display_name(path))
 

@@ -13,9 +13,9 @@ from outroute.location import Location
 from outroute.policy.model import KIND, CredentialsRef, Policy
 from outroute.policy.parsing import parse_policy
 from outroute.programs.catalog import BUILT_IN, Catalog
-from outroute.redaction import Password
 from outroute.routing.proxies import Credentials
-from outroute.sources.files import display_name, read_text
+from outroute.sources.credentials import credentials_in_secret, keytab_credentials, parse_credentials
+from outroute.sources.files import display_name, read_binary, read_text
 
 MAX_POLICY_BYTES = 4 * 2**20
 MAX_CREDENTIALS_BYTES = 16 * 2**10
@@ -30,17 +30,23 @@ class PolicyFile:
 
     def read_credentials(self, credentials: CredentialsRef, manifests: Iterable[Manifest] = ()) -> Credentials:
         """From the file, or else from the Secret if it is among the sources."""
+        if credentials.keytab:
+            path = self.directory / credentials.keytab
+            keytab = read_binary(str(path), limit=MAX_CREDENTIALS_BYTES)
+            return keytab_credentials(credentials.principal, keytab, Location(str(path)))
         if credentials.file:
             path = self.directory / credentials.file
             if ":" in credentials.file and not path.exists():
                 raise InputError("credentials.file must name a file, and holds no credentials itself", self.location)
-            return parse_credentials(read_text(str(path), limit=MAX_CREDENTIALS_BYTES), Location(str(path)))
+            return parse_credentials(
+                read_text(str(path), limit=2 * MAX_CREDENTIALS_BYTES), Location(str(path)), credentials
+            )
         reference = credentials.secret_ref
         secret = reference and _find(manifests, "Secret", reference.namespace, reference.name)
         if not secret:
             message = "the password is needed here; add `credentials.file`, or give the Secret with -f"
             raise InputError(message, self.location)
-        return credentials_in_secret(secret)
+        return credentials_in_secret(secret, credentials)
 
     def read_certificates(self, manifests: Iterable[Manifest] = ()) -> list[str]:
         """The trusted CA, a PEM certificate each; none if the policy has no `trustedCA`."""
@@ -73,31 +79,6 @@ def read_policy(path: str, catalog: Catalog = BUILT_IN) -> PolicyFile:
     document = policies[0]
     policy = parse_policy(document.data, document.location, document.repeated_keys, catalog)
     return PolicyFile(policy, document.location, Path(path).parent)
-
-
-def parse_credentials(text: str, origin: Location) -> Credentials:
-    """`user:password`. Only line ends are trimmed, since a password may start or end with a space."""
-    user, colon, password = text.strip("\r\n").partition(":")
-    if not (user and colon):
-        raise InputError("must hold one line, user:password, with nothing escaped", origin)
-    return _checked(Credentials(user, Password(password)), origin)
-
-
-def credentials_in_secret(secret: Manifest) -> Credentials:
-    entries = secret.entries()
-    if not entries.get("username") or "password" not in entries:
-        raise InputError("needs the keys `username` and `password`", secret.location)
-    return _checked(
-        Credentials(entries["username"].rstrip("\r\n"), Password(entries["password"].rstrip("\r\n"))), secret.location
-    )
-
-
-def _checked(credentials: Credentials, origin: Location) -> Credentials:
-    if ":" in credentials.user:
-        raise InputError("has a colon in the user name, which Basic authentication cannot carry", origin)
-    if any(ord(letter) < 0x20 or letter == "\x7f" for letter in credentials.user + credentials.password.reveal()):
-        raise InputError("holds more than one line, or a control character; keep just user:password", origin)
-    return credentials
 
 
 def _find(manifests: Iterable[Manifest], kind: str, namespace: str, name: str) -> Manifest | None:

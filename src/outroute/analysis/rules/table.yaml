@@ -103,6 +103,9 @@ proxy-unspellable:
 cloud-api-incomplete:
   summary: The provider's config does not name all its hosts.
   advice: List the others yourself.
+relay-needed:
+  summary: A scope has NTLM, Kerberos or fallback proxies, and no relay.
+  advice: 'Give it an `only` list, or `relay: true`.'
 relay-unreachable:
   summary: A static pod cannot reach the node's relay.
   advice: 'Set `hostNetwork: true`.'

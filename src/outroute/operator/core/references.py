@@ -10,15 +10,15 @@ from outroute.location import Location
 from outroute.operator.core.observed import Observed
 from outroute.operator.core.resources import CONFIG_MAP, SECRET
 from outroute.operator.core.slimming import manifest_of
-from outroute.policy.model import ConfigMapRef, CredentialsRef, SecretRef, Spec
+from outroute.policy.model import ConfigMapRef, CredentialsRef, Spec
 from outroute.routing.proxies import Credentials
-from outroute.sources.policy_file import credentials_in_secret
+from outroute.sources.credentials import credentials_in_secret
 from outroute.targets.output import Materials
 
 
 @dataclass(frozen=True)
 class References:
-    credentials_by_scope: Mapping[SecretRef | None, Credentials] = field(default_factory=dict, repr=False)
+    credentials_by_scope: Mapping[CredentialsRef, Credentials] = field(default_factory=dict, repr=False)
     certificates: Mapping[ConfigMapRef, list[str]] = field(default_factory=dict)
     lacks_ca: bool = False
     problems: tuple[str, ...] = ()
@@ -29,26 +29,23 @@ class References:
         return Materials(self._credentials, lambda: certificates)
 
     def _credentials(self, credentials: CredentialsRef) -> Credentials:
-        if credentials.secret_ref not in self.credentials_by_scope:
+        if credentials not in self.credentials_by_scope:
             raise InputError("the Secret that `credentials.secretRef` names cannot be read")
-        return self.credentials_by_scope[credentials.secret_ref]
+        return self.credentials_by_scope[credentials]
 
 
 def read_references(spec: Spec, observed: Observed, earlier: References) -> References:
     """What has gone missing is a problem, but its earlier value stays in use."""
-    credentials_by_scope: dict[SecretRef | None, Credentials] = {}
+    credentials_by_scope: dict[CredentialsRef, Credentials] = {}
     certificates, problems = {}, []
     used = (spec.credentials_of(scope) for scope in spec.scopes)
-    for secret in dict.fromkeys(
-        credentials.secret_ref for credentials in used if credentials and credentials.secret_ref
-    ):
+    for stated in dict.fromkeys(credentials for credentials in used if credentials and credentials.secret_ref):
         try:
-            credentials_by_scope[secret] = _read_credentials(secret, observed)
+            credentials_by_scope[stated] = _read_credentials(stated, observed)
         except InputError as error:
             problems.append(str(error))
-            credentials_by_scope |= (
-                {secret: earlier.credentials_by_scope[secret]} if secret in earlier.credentials_by_scope else {}
-            )
+            if stated in earlier.credentials_by_scope:
+                credentials_by_scope[stated] = earlier.credentials_by_scope[stated]
     if ca := spec.trusted_ca and spec.trusted_ca.config_map_ref:
         try:
             certificates[ca] = _read_certificates(ca, observed)
@@ -58,9 +55,11 @@ def read_references(spec: Spec, observed: Observed, earlier: References) -> Refe
     return References(credentials_by_scope, certificates, bool(ca and not certificates), tuple(problems))
 
 
-def _read_credentials(reference: SecretRef, observed: Observed) -> Credentials:
+def _read_credentials(stated: CredentialsRef, observed: Observed) -> Credentials:
+    reference = stated.secret_ref
+    assert reference
     if secret := observed.get(SECRET, reference.namespace, reference.name):
-        return credentials_in_secret(manifest_of(secret))
+        return credentials_in_secret(manifest_of(secret), stated)
     where = Location(f"Secret {reference.namespace}/{reference.name}")
     raise InputError(
         "does not exist, or holds no credentials; create it with the keys `username` and `password`", where

@@ -20,7 +20,7 @@ from outroute.operator.core.settings import NAME, TLS_SECRET
 
 MIRROR_ANNOTATION = "kubernetes.io/config.mirror"
 _READ_VARIABLE = re.compile("proxy|java|cert", re.IGNORECASE)
-_CREDENTIALS_KEYS = ("username", "password")
+_CREDENTIALS_KEYS = ("username", "password", "principal", "keytab")
 
 
 def manifest_of(data: Object) -> Manifest:

@@ -88,7 +88,7 @@ def _configuration(scope: ResolvedScope, materials: Materials) -> Iterator[File]
         yield File(_path(scope, "crt"), HEADER + "".join(certificates))
     if scope.credentials:
         credentials = materials.read_credentials(scope.credentials)
-        yield File(_path(scope, "login"), f"{credentials.pair}\n", PRIVATE)
+        yield File(_path(scope, "login"), credentials.file_text, PRIVATE)
     ca_file = f"relay-{scope.name}.crt" if certificates else None
     policy = relay_policy(scope, credentials_file=f"relay-{scope.name}.login", ca_file=ca_file)
     yield File(_path(scope, "yaml"), HEADER + dump_documents(policy))

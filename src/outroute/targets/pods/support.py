@@ -81,7 +81,7 @@ def credentials_secret(scope: ResolvedScope, namespace: str, materials: Material
     assert scope.credentials
     credentials = materials.read_credentials(scope.credentials)
     if scope.relay_port:
-        entries = {CREDENTIALS_KEY: f"{credentials.pair}\n"}
+        entries = {CREDENTIALS_KEY: credentials.file_text}
     else:
         proxies = {scheme: scope.proxies.for_scheme(scheme) for scheme in ("http", "https")}
         entries = {url_key(scheme): proxy.url(credentials) for scheme, proxy in proxies.items() if proxy}
