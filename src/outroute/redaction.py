@@ -15,6 +15,7 @@ _CUT_IN_TEXT = re.compile(rf"{_NO_PORT}[^\s`]*")
 _PASSWORD_OPTION = re.compile(r"""(proxy_?password\s*=\s*)("[^"]*"|'[^']*'|\S+)""", re.IGNORECASE)
 # Not the next assignment, a closing quote before one, or a comment.
 _REST_OF_PASSWORD = re.compile(r"""(?!["']?\s+(?:["']?[A-Z_]+=|["']?\w*_proxy=|#\s))(?:(?!://).)*@[\w\[]""")
+_MISREAD_CREDENTIALS = re.compile(r"://[\w%\\+-]{1,256}:(?:(?!https?://)[^\n]){1,256}@(?=[\w.-]+:\d)")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -73,3 +74,17 @@ def mask_text(text: str) -> str:
 def printable(text: str) -> str:
     """One line that is safe on a terminal: no password, and control codes written as escapes."""
     return _CONTROL.sub(lambda match: ascii(match.group())[1:-1], mask_text(text))
+
+
+def without_credentials(bypass: str) -> str:
+    """People paste the proxy's URL into a list. Once the list is split, no mask finds the password's pieces."""
+    if "@" not in bypass:
+        return bypass
+    before, _, after = bypass.rpartition("@")
+    head, scheme, _ = before.partition("://")
+    return (head + scheme if scheme else "".join(before.rpartition(",")[:2])) + after
+
+
+def without_url_credentials(text: str) -> str:
+    """For a search for hosts, which would take the start of a password with a `/` or a comma in it for a port."""
+    return _MISREAD_CREDENTIALS.sub("://", text) if "@" in text else text

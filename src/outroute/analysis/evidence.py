@@ -7,7 +7,7 @@ from functools import lru_cache
 from ipaddress import ip_network
 
 from outroute.analysis.intended_entries import intended_entries, is_over_broad, widened
-from outroute.analysis.variables import LIST_NAMES, proxies_in, route_settings, without_credentials
+from outroute.analysis.variables import LIST_NAMES, proxies_in, route_settings
 from outroute.cluster.calls.service_names import PRIVATE_ENDINGS
 from outroute.cluster.effective.units import is_own_path
 from outroute.cluster.effective.unread import shell_profiles, unread_files
@@ -18,6 +18,7 @@ from outroute.formats.assignments import intended_variables
 from outroute.formats.managed_block import has_block
 from outroute.location import Location
 from outroute.programs.catalog import BUILT_IN
+from outroute.redaction import without_credentials
 from outroute.routing.destination import Address, Destination, Network
 from outroute.routing.entries import Entry, EntrySet, Kind, parse_entry
 

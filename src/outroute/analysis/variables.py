@@ -9,6 +9,7 @@ from outroute.cluster.commands import commands_of
 from outroute.cluster.facts import Facts
 from outroute.cluster.process import Process, Setting, Settings
 from outroute.formats.java_options import split_options
+from outroute.redaction import without_credentials
 from outroute.routing.clients.java import OPTION_VARIABLES, TOOL_OPTIONS
 
 Env = Mapping[str, str | None]
@@ -62,15 +63,6 @@ def _stops_the_jvm(options: str) -> bool:
         return "roxy" in options and not all(option.startswith(("-", "$(")) for option in split_options(options))
     except ValueError:
         return "roxy" in options
-
-
-def without_credentials(bypass: str) -> str:
-    """People paste the proxy's URL into a list. Once the list is split, no mask finds the password's pieces."""
-    if "@" not in bypass:
-        return bypass
-    before, _, after = bypass.rpartition("@")
-    head, scheme, _ = before.partition("://")
-    return (head + scheme if scheme else "".join(before.rpartition(",")[:2])) + after
 
 
 def route_settings(process: Process) -> dict[str, Setting]:

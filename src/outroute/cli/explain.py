@@ -9,6 +9,7 @@ from click.core import ParameterSource
 
 from outroute.cli.options import output_option, source_options
 from outroute.errors import InputError
+from outroute.redaction import without_credentials
 from outroute.report.explanation import Explanation, explanation_json, explanation_text
 from outroute.routing.agreement import find_agreement
 from outroute.routing.clients import MEASURED, client_named
@@ -85,7 +86,7 @@ def _explain(url: str, client_ids: tuple[str, ...], env: Mapping[str, str], reso
     resolved = parse_address(resolves_to) if resolves_to else None
     if resolves_to and resolved is None:
         raise InputError("--resolves-to must be an IP address, like 10.96.0.1")
-    env = dict(env)
+    env = {name: without_credentials(text) if name.lower() == "no_proxy" else text for name, text in env.items()}
     clients = list(map(client_named, client_ids)) or list(MEASURED)
     decisions = {client.id: client.decide(destination, env, resolved) for client in clients}
     routes = {decision.route for decision in decisions.values()}

@@ -46,6 +46,8 @@ _ARGUMENTS = "outroute.arguments"
 def _masked(message: str, arguments: list[str]) -> str:
     """An argument is masked as a whole, since its password may hold anything."""
     for argument in (argument for argument in arguments if "@" in argument):
+        if argument.startswith("-") and "://" in (name := argument.partition("=")[0]):
+            message = message.replace(repr(name), "of that name")
         for value in (argument, argument.partition("=")[2], str(Path(argument))):
             if ":" in value.rpartition("@")[0]:
                 message = message.replace(value, mask_url(value)).replace(repr(value), repr(mask_url(value)))
@@ -58,7 +60,7 @@ def _usage_errors_masked(arguments: list[str]) -> Iterator[None]:
         yield
     except click.UsageError as error:
         message = error.format_message()
-        if "@" not in message:
+        if not any("@" in argument for argument in arguments):
             raise
         raise click.UsageError(_masked(message, arguments), error.ctx) from None
 

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 
 from outroute.formats.assignments import Assignment
+from outroute.redaction import mask_cut
 
+_LONGEST_LINE = 1024
 _TOKEN = re.compile(r'"([^"\n]*)"|//[^\n]*|/\*.*?(?:\*/|\Z)|#[^\n]*|([{};])|([^\s{};"#]+)', re.DOTALL)
 
 
@@ -26,7 +28,8 @@ def parse_apt_conf(text: str) -> Iterator[Assignment]:
             words.append(bare or quoted)
         elif mark:
             if len(words) >= 2:
-                yield Assignment("::".join([*blocks, words[0]]), words[1], line)
+                whole = text[counted : counted + _LONGEST_LINE].partition("\n")[0]
+                yield Assignment("::".join([*blocks, words[0]]), mask_cut(words[1], whole), line)
             if mark == "{":
                 blocks.append(words[0] if words else "")
             elif mark == "}" and blocks:

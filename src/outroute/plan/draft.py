@@ -12,14 +12,14 @@ from outroute.analysis.evidence import proxy_server
 from outroute.analysis.intended_entries import intended_entries_of, is_over_broad, split_leniently
 from outroute.analysis.model import Analysis
 from outroute.analysis.rules.stale_node_list import node_ranges
-from outroute.analysis.variables import LIST_NAMES, proxies_in, without_credentials
+from outroute.analysis.variables import LIST_NAMES, proxies_in
 from outroute.cluster.calls.call import Side, auto_word_for
 from outroute.cluster.effective.unread import unread_files
 from outroute.cluster.facts import Facts, Rank
 from outroute.formats.assignments import intended_variables
 from outroute.location import Location
 from outroute.programs.model import Form
-from outroute.redaction import printable
+from outroute.redaction import printable, without_credentials
 from outroute.routing.destination import Destination
 from outroute.routing.entries import Entry, EntrySet, Kind
 

@@ -6,6 +6,8 @@ from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
 from urllib.parse import unquote, urlsplit
 
+from outroute.redaction import without_url_credentials
+
 Address = IPv4Address | IPv6Address
 Network = IPv4Network | IPv6Network
 
@@ -50,7 +52,7 @@ def bracketed(host: str) -> str:
 
 
 def _split(url: str) -> tuple[str, str, int | None]:
-    url = url.strip()
+    url = without_url_credentials(url.strip())
     if not re.match(r"[^/?#]*://", url):
         url = f"https://{bracketed(url) if parse_address(url) else url.removeprefix('//')}"
     try:
