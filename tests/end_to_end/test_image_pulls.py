@@ -34,10 +34,11 @@ def squid(shared_node):
     return Squid(shared_node, [REGISTRY], PASSWORD)
 
 
-def pull(node, work, root):
+def pull(node, work, root, *, trusts_registry=True):
     """Pull through the CRI, as the kubelet does. `ctr` would use the caller's variables."""
     node.run("rm", "-rf", "/var/lib/containerd")
-    env = unit_environment(root, "containerd") | {"SSL_CERT_FILE": str(node.folder / "registry.crt")}
+    env = unit_environment(root, "containerd")
+    env |= {"SSL_CERT_FILE": str(node.folder / "registry.crt")} if trusts_registry else {}
     config = work.write("containerd.toml", CONTAINERD_CONFIG)
     containerd = node.start("containerd", need("containerd"), "--config", config, env=env)
     containerd.wait_for(lambda: "successfully booted" in containerd.log and "Start streaming server" in containerd.log)
@@ -63,3 +64,26 @@ def test_control_cannot_pull(shared_node, squid, work, password):
     assert result.returncode != 0
     assert f"lookup {REGISTRY}" in result.stderr
     assert squid.requests() == set()
+
+
+def test_the_trusted_ca_lets_containerd_pull_from_behind_an_inspecting_proxy(node, work):
+    ca = node.signed_certificate("inspected", f"DNS:{REGISTRY}")
+    node.serve("registry", OUTSIDE_ADDRESS, 443, node.folder / "inspected.crt", outside=True)
+    Squid(node, [REGISTRY])
+    # The real tool takes seconds over all the public roots, so one stands for them.
+    node.path("/etc/ca-certificates.conf").write_text("mozilla/ISRG_Root_X1.crt\n")
+    for folder in ("/etc/ssl/certs", "/etc/ca-certificates", "/usr/local/share/ca-certificates"):
+        node.run("mount", "-t", "tmpfs", "lab", folder)
+    update = need("update-ca-certificates")
+    node.run(update)
+    public = node.path("/etc/ssl/certs/ca-certificates.crt").read_text()
+    debian = work.tree({"/etc/os-release": "ID=debian\n", UNIT: service()})
+    files = files_in(work.render("node", work.policy("containerd", trustedCA={"file": str(ca)}), "--root", debian))
+    root = work.tree(files)
+    assert "unknown authority" in pull(node, work, root, trusts_registry=False).stderr
+
+    for path in (path for path in files if path.endswith(".crt")):
+        node.path(path).write_text(files[path])
+    node.run(update)
+    assert pull(node, work, root, trusts_registry=False).returncode == 0
+    assert public and public in node.path("/etc/ssl/certs/ca-certificates.crt").read_text()

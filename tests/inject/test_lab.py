@@ -2,8 +2,6 @@
 
 import base64
 import json
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -133,43 +131,6 @@ def test_the_sidecar_runs_from_its_config_map_and_secret(work, cluster, squid, o
     assert call_outside(node, env).returncode == 0 and "alice" not in str(env)
     assert "system:serviceaccount:ci:default" in ask_the_api(node, env).stdout
     assert wait_for(squid.targets, "the tunnel in Squid's log") == {f"{OUTSIDE}:443"}
-
-
-FETCHES = {
-    "go": lambda url: [need("kubectl"), "--server", url, "--token", "none", "get", "--raw", "/"],
-    "curl": lambda url: [need("curl"), "-qfsS", url],
-    "python-urllib": lambda url: [sys.executable, "-c", f"import urllib.request as r; r.urlopen({url!r})"],
-    "ruby": lambda url: [need("ruby"), "-rnet/http", "-e", f"Net::HTTP.get(URI({url!r}))"],
-}
-
-
-@pytest.fixture(scope="module")
-def private_ca(cluster):
-    """Port 8441 has a certificate from the image's own roots, and 8442 one from the CA that this returns."""
-    node = cluster.node
-    public, private = (node.certificate(name, f"IP:{ADDRESS}") for name in ("public", "private"))
-    bundle = node.path("/etc/ssl/certs/ca-certificates.crt")
-    bundle.write_text(bundle.read_text() + public.read_text())
-    node.serve("backend", ADDRESS, 8441, public)
-    node.serve("backend", ADDRESS, 8442, private)
-    return private
-
-
-@pytest.mark.parametrize("client", FETCHES)
-def test_real_clients_trust_the_ca_and_keep_their_roots(work, cluster, private_ca, client):
-    policy = pod_policy(work, {"client": client, "noProxy": [ADDRESS]}, trustedCA={"file": str(private_ca)})
-    env = StartedPod(cluster, work, policy, client).environment()
-
-    def trusted(variables):
-        fetches = {port: FETCHES[client](f"https://{ADDRESS}:{port}") for port in (8441, 8442)}
-        return {
-            port for port, argv in fetches.items() if not cluster.node.run(*argv, env=variables, check=False).returncode
-        }
-
-    before = trusted({})
-    assert 8442 not in before and trusted(env) == before | {8442}
-    # A Python that was not built for this system keeps its roots elsewhere.
-    assert before or not Path(sys.executable).resolve().is_relative_to("/usr/bin")
 
 
 def test_the_api_server_accepts_every_kind_strictly(work, cluster):

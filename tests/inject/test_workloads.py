@@ -231,9 +231,9 @@ def test_the_ca_is_added_to_the_public_roots(work):
     pem = make_ca(work).read_text()
     text = text_of(workload(containers=[container(), container("own", {"SSL_CERT_DIR": "/mine"})]))
     output = injected(work, pod_policy(work, GO, trustedCA=CA), text).stdout
-    deployment, bundle = objects_in(output)
+    deployment, bundle, _ = objects_in(output)
     plain, own = map(env_of, pod_spec(deployment)["containers"])
-    assert plain == ENV | {"SSL_CERT_DIR": "/etc/outroute/ca:/etc/ssl/certs:/etc/pki/tls/certs"}
+    assert plain["SSL_CERT_DIR"] == "/etc/outroute/ca:/etc/ssl/certs:/etc/pki/tls/certs"
     assert own["SSL_CERT_DIR"] == "/mine:/etc/outroute/ca"
     assert bundle["data"] == {"ca.crt": pem, f"{subject_hash(pem)}.0": pem}
     make_ca(work)
@@ -244,8 +244,8 @@ def test_the_ca_is_added_to_the_public_roots(work):
 
 def test_a_client_that_cannot_add_a_ca_is_reported(work):
     make_ca(work)
-    result = injected(work, pod_policy(work, {"client": "python-requests"}, trustedCA=CA), text_of(workload()))
-    assert "ca-not-trusted" in result.stderr and "REQUESTS_CA_BUNDLE" in result.stderr
+    result = injected(work, pod_policy(work, {"client": "wget"}, trustedCA=CA), text_of(workload()))
+    assert "ca-not-trusted" in result.stderr and "--ca-certificate" in result.stderr
     assert first_env(result.stdout).keys() == ENV.keys()
 
 

@@ -160,6 +160,18 @@ class Node:
         )
         return path
 
+    def signed_certificate(self, name, *alternative_names):
+        """Make NAME.crt, signed by a new CA as an inspecting proxy signs. Returns the path of that CA."""
+        ca = self.folder / f"{name}-ca.crt"
+        new = (need("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes")
+        self.run(*new, "-subj", f"/CN={name} CA", "-addext", "keyUsage=keyCertSign", "-keyout", "ca.key", "-out", ca)
+        self.run(
+            *(*new, "-subj", f"/CN={name}", "-addext", f"subjectAltName={','.join(alternative_names)}"),
+            *("-addext", "basicConstraints=CA:FALSE", "-CA", ca, "-CAkey", "ca.key"),
+            *("-keyout", f"{name}.key", "-out", f"{name}.crt"),
+        )
+        return ca
+
     def serve(self, role, address, port, certificate=None, outside=False):
         """Start one of the stand-ins in servers.py. Its log has a line for each request."""
         script = Path(__file__).with_name("servers.py")

@@ -6,6 +6,8 @@ import pytest
 
 from outroute.operator.core import certificates
 from outroute.operator.core.admission import admit_pod
+from outroute.operator.core.resources import Key
+from tests.inject.streams import make_ca
 from tests.lab.operator_lab import CHART
 from tests.operator.states import CREDENTIALS, NOW, State
 
@@ -43,6 +45,25 @@ def test_the_credentials_follows_the_scope_from_one_namespace_to_another(state):
     state.policy(builds("shop"), credentials=CREDENTIALS)
     state.settle()
     assert state.made() == {"shop/outroute-login-builds"}
+
+
+def test_a_trust_store_is_made_where_a_pod_mounts_it_and_follows_the_ca(work, state):
+    def trust_a_new_ca():
+        state.put("ConfigMap", "outroute-system/ca", data={"ca.crt": make_ca(work).read_text()})
+        state.settle()
+        return state.objects.get(Key("ConfigMap", "ci", "outroute-ca-java"), {}).get("binaryData")
+
+    state.policy(builds("ci", "shop"), trustedCA={"configMapRef": {"name": "ca"}})
+    assert trust_a_new_ca() is None
+    volumes = [{"name": "outroute-ca-java", "configMap": {"name": "outroute-ca-java"}}]
+    state.put("Pod", "ci/p", spec={"containers": [{"name": "c", "image": "app:1"}], "volumes": volumes})
+    first = trust_a_new_ca()
+    del state.objects[Key("Pod", "ci", "p")]
+    assert first and trust_a_new_ca() not in (first, None)
+    assert state.made() == {"ci/outroute-ca-java", "ci/outroute-trusted-ca", "shop/outroute-trusted-ca"}
+    state.policy(builds("ci", "shop"))
+    state.settle()
+    assert state.made() == set()
 
 
 def test_nothing_is_deleted_while_a_part_of_the_cluster_cannot_be_seen(state):

@@ -88,8 +88,12 @@ def hashed_files(certificates: Iterable[str]) -> dict[str, str]:
     return files
 
 
+def der_of(certificate: str) -> bytes:
+    return base64.b64decode(re.sub(r"-----[A-Z ]+-----", "", certificate))
+
+
 def subject_hash(certificate: str) -> str:
-    der = base64.b64decode(re.sub(r"-----[A-Z ]+-----", "", certificate))
+    der = der_of(certificate)
     try:
         folded = b"".join(encoded(_SET, b"".join(sorted(map(_folded, part)))) for part in name_in(der, SUBJECT))
     except ValueError:

@@ -19,7 +19,7 @@ from outroute.operator.core.resources import CONFIG_MAP, NAMESPACE, NODE, POD, S
 from outroute.operator.core.settings import NAME, TLS_SECRET
 
 MIRROR_ANNOTATION = "kubernetes.io/config.mirror"
-_READ_VARIABLE = re.compile("proxy|java|cert", re.IGNORECASE)
+_READ_VARIABLE = re.compile("proxy|java|cert|ssl|ca_bundle", re.IGNORECASE)
 _CREDENTIALS_KEYS = ("username", "password", "principal", "keytab")
 
 
@@ -82,7 +82,8 @@ def _identity(data: Object, *more: str) -> Object:
 
 def _whole(data: Object) -> Object:
     # Every namespace has a copy of the same CA bundle.
-    shared = {"data": {key: sys.intern(text) for key, text in data["data"].items()}} if data.get("data") else {}
+    parts = filter(data.get, ("data", "binaryData"))
+    shared = {part: {key: sys.intern(text) for key, text in data[part].items()} for part in parts}
     return data | shared | {"metadata": without(data["metadata"], "managedFields")}
 
 

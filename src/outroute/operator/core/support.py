@@ -17,6 +17,7 @@ from outroute.policy.model import LabelSelector
 from outroute.targets import kapp
 from outroute.targets.pods import support_objects
 from outroute.targets.pods.support import CA_CONFIG_MAP, secret_name
+from outroute.targets.pods.trust_stores import TRUST_STORES
 
 
 def want_support_objects(
@@ -38,8 +39,23 @@ def want_support_objects(
             # What cannot be read just now is not thereby withdrawn.
             wanted.kept.update([Key("Secret", namespace, secret_name(scope))] if scope.credentials else [])
             wanted.kept.update([Key("ConfigMap", namespace, CA_CONFIG_MAP)] if version.references.lacks_ca else [])
+    _want_trust_stores(wanted, version, owner, running, observed, reached)
     # After a scope is renamed, say, its old pods must still be able to restart a container.
     wanted.kept.update(key for pods in running for key in pods.references if key.namespace in reached)
+
+
+def _want_trust_stores(
+    wanted: Wanted, version: Version, owner: Object, running: Sequence[Running], observed: Observed, reached: set[str]
+) -> None:
+    """They are large, so a namespace gets one only once a pod there mounts it. Then it stays."""
+    stores = {store.name: store for store in TRUST_STORES}
+    for key in {*observed.managed, *(key for pods in running for key in pods.references)}:
+        if key.kind == "ConfigMap" and key.name in stores and key.namespace in reached:
+            if version.references.lacks_ca:
+                wanted.kept.add(key)
+            elif Key("ConfigMap", key.namespace, CA_CONFIG_MAP) in wanted.objects:
+                data = stores[key.name].config_map(key.namespace, version.references.materials)
+                wanted.add(owned(data, owner, observed.managed.get(key)), GOVERNING_NAME)
 
 
 def reach_findings(version: Version, settings: Settings) -> Iterator[Finding]:

@@ -68,5 +68,6 @@ def _stored_form(data: Mapping[str, object]) -> list[object]:
     metadata = mapping_at(data, "metadata")
     return [
         mapping_at(data, "data"),
+        mapping_at(data, "binaryData"),
         *(metadata.get(key) or None for key in ("labels", "annotations", "ownerReferences")),
     ]

@@ -28,7 +28,8 @@ from outroute.targets.pods.sidecar import (
     windows_findings,
 )
 from outroute.targets.pods.support import CA_CONFIG_MAP, support_objects
-from outroute.targets.pods.trust import CA_MOUNT, CA_VOLUME, trust_findings, trust_variables
+from outroute.targets.pods.trust import CA_MOUNT, CA_VOLUME, stores_named_by, trust_findings, trust_variables
+from outroute.targets.pods.trust_stores import TRUST_STORES
 from outroute.targets.pods.variables import (
     Outcome,
     grant_variables,
@@ -37,7 +38,7 @@ from outroute.targets.pods.variables import (
     without_claim,
 )
 
-_OWN_VOLUMES = (CA_CONFIG_MAP, POLICY_VOLUME, CREDENTIALS_VOLUME)
+_OWN_VOLUMES = (CA_CONFIG_MAP, POLICY_VOLUME, CREDENTIALS_VOLUME, *(store.name for store in TRUST_STORES))
 _GROUPS = ("initContainers", "containers")
 
 
@@ -109,6 +110,10 @@ class _Mutation:
             sidecar = self._sidecar() if grant.relay_port else None
             volumes = (relay_volumes(grant) if sidecar else []) + ([CA_VOLUME] if self.has_ca else [])
         record = Record(grant.scope.name, self._digest(sidecar), claims)
+        named = {store for outcome in self.outcomes.values() for store in stores_named_by(outcome.data, outcome.claim)}
+        for store in filter(named.__contains__, TRUST_STORES):
+            edit.added.append(store.config_map(workload.manifest.namespace, self.materials))
+            volumes.append(store.volume)
         return _rebuilt_spec(workload, self.earlier, self.outcomes, sidecar, volumes), record
 
     def _set_variables(self) -> None:
@@ -155,6 +160,7 @@ def _rebuilt_spec(
         claim = earlier.claims.get(name, Claim()) if earlier else Claim()
         outcome = outcomes.get(name) or Outcome(without_claim(container, claim))
         mounts = [CA_MOUNT] if CA_VOLUME in volumes and outcome.claim != Claim() else []
+        mounts += [store.mount for store in stores_named_by(outcome.data, outcome.claim)]
         return with_items(outcome.data, "volumeMounts", mounts, owned_volumes)
 
     spec = workload.spec

@@ -49,7 +49,7 @@ def support_objects(scope: ResolvedScope, namespace: str, materials: Materials) 
 
 def ca_config_map(namespace: str, materials: Materials) -> Object:
     files = _ca_files(tuple(materials.read_certificates()))
-    return _object("ConfigMap", namespace, CA_CONFIG_MAP, "trusted-ca") | {"data": dict(files)}
+    return support_object("ConfigMap", namespace, CA_CONFIG_MAP, "trusted-ca") | {"data": dict(files)}
 
 
 @lru_cache(maxsize=2)
@@ -65,7 +65,7 @@ def _ca_files(certificates: tuple[str, ...]) -> dict[str, str]:
 
 def relay_config_map(scope: ResolvedScope, namespace: str, materials: Materials) -> Object:
     data = {POLICY_KEY: _relay_policy_text(scope, CA_FILE if materials.read_certificates() else None)}
-    return _object("ConfigMap", namespace, relay_config_name(scope), "relay-policy") | {"data": data}
+    return support_object("ConfigMap", namespace, relay_config_name(scope), "relay-policy") | {"data": data}
 
 
 @lru_cache(maxsize=16)
@@ -86,14 +86,14 @@ def credentials_secret(scope: ResolvedScope, namespace: str, materials: Material
         proxies = {scheme: scope.proxies.for_scheme(scheme) for scheme in ("http", "https")}
         entries = {url_key(scheme): proxy.url(credentials) for scheme, proxy in proxies.items() if proxy}
     data = {key: to_base64(value) for key, value in entries.items()}
-    return _object("Secret", namespace, secret_name(scope), "login") | {"type": "Opaque", "data": data}
+    return support_object("Secret", namespace, secret_name(scope), "login") | {"type": "Opaque", "data": data}
 
 
 def to_base64(content: str | bytes) -> str:
     return base64.b64encode(content.encode() if isinstance(content, str) else content).decode()
 
 
-def _object(kind: str, namespace: str, name: str, role: str) -> Object:
+def support_object(kind: str, namespace: str, name: str, role: str) -> Object:
     metadata = {"name": name, "namespace": namespace, "labels": {SUPPORT_LABEL: role}}
     return {"apiVersion": "v1", "kind": kind, "metadata": metadata}
 

@@ -18,8 +18,8 @@ from outroute.routing.clients.node import OPT_IN
 from outroute.routing.proxies import Credentials
 from outroute.targets.editing import Object
 from outroute.targets.pods.named_lists import with_items
-from outroute.targets.pods.support import CA_DIRECTORY, secret_name, url_key
-from outroute.targets.pods.trust import ALL_DIRECTORIES, DIRECTORIES_VARIABLE
+from outroute.targets.pods.support import CA_DIRECTORY, CA_FILE, secret_name, url_key
+from outroute.targets.pods.trust import ALL_DIRECTORIES, DIRECTORIES_VARIABLE, JAVA_OPTION, has_own_trust_store
 
 _STAND_IN = Credentials("user", Password("password"))
 
@@ -33,6 +33,7 @@ class Outcome:
     is_replaceable: bool = True
     unmergeable: list[str] = field(default_factory=list)  # Wanted variables that it sets in a way that must stay.
     unseen: list[str] = field(default_factory=list)  # What its `envFrom` names and the sources lack.
+    keeps_trust_store: bool = False  # It names a Java trust store of its own.
 
 
 def grant_variables(grant: Grant) -> list[Object]:
@@ -67,7 +68,7 @@ def without_claim(container: Object, claim: Claim) -> Object:
 
 def _own_part(name: str, value: str) -> str:
     if name in JAVA_VARIABLES:
-        return without_proxy_options(value)
+        return without_proxy_options(value.replace(f" {JAVA_OPTION}", ""))
     if name == DIRECTORIES_VARIABLE and value != ALL_DIRECTORIES:
         return ":".join(folder for folder in value.split(":") if folder != CA_DIRECTORY)
     return ""
@@ -99,6 +100,11 @@ def with_variables(
     if unsettled and not (replaces and outcome.is_replaceable):
         return outcome
 
+    if java_option := trust.get(TOOL_OPTIONS):
+        trust = {name: value for name, value in trust.items() if name != TOOL_OPTIONS}
+        outcome.keeps_trust_store = has_own_trust_store(container, settings)
+        if not outcome.keeps_trust_store:
+            wanted = [v | {"value": f"{v['value']} {java_option}"} if v["name"] == TOOL_OPTIONS else v for v in wanted]
     variables: dict[str, Object] = {}
     for variable in (*wanted, *({"name": name, "value": value} for name, value in trust.items())):
         name = variable["name"]
@@ -161,6 +167,10 @@ def own_settings_findings(grant: Grant, container: Container, outcome: Outcome) 
         message = f"{who} sets {name} in a way that cannot be added to, so it does not get the {lacks}."
         fix = f"Remove {name}, or add the {lacks} to it yourself."
         yield Finding(rule, "warning", grant.component, message, fix, location=container.location)
+    if outcome.keeps_trust_store:
+        message = f"{who} sets its own javax.net.ssl.trustStore options, so it does not get the CA."
+        fix = f"Import {CA_FILE} into that store with `keytool -importcert`, or remove the options."
+        yield Finding("ca-not-trusted", "warning", grant.component, message, fix, location=container.location)
     if outcome.unseen and TOOL_OPTIONS in outcome.claim.added:
         message = f"{who} takes variables from {outcome.unseen[0]}. Any {TOOL_OPTIONS} in there is now hidden."
         fix = "Give that object with -f, and its options are kept."
