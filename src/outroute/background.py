@@ -1,11 +1,11 @@
-"""Run blocking work beside the loop."""
+"""Work that runs beside the loop's main task."""
 
 import asyncio
 import contextlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import Future
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -27,3 +27,10 @@ def in_background(work: Callable[[], T]) -> "asyncio.Future[T]":
 
     threading.Thread(target=run, daemon=True).start()
     return asyncio.wrap_future(outcome)
+
+
+async def end_tasks(tasks: "Collection[asyncio.Task[Any]]") -> None:
+    """Cancel until they have ended. Once is not enough: a cancellation that comes just as something else completes
+    is lost in Python 3.11's `wait_for`, and in the cancel scopes of an HTTP client."""
+    while running := [task for task in tasks if task.cancel()]:
+        await asyncio.wait(running, timeout=0.1)

@@ -58,6 +58,14 @@ def calling(url, extra=""):
     return lambda entry: pod(variables(f"{LIST},{entry}") | {"BACKEND_URL": url + extra})
 
 
+def vcenter(trust):
+    config = {"vsphere.conf": f"global:\n  server: vcenter.vendor.test\n  {trust}\n"}
+    holder = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "cloud-config", "namespace": "shop"}}
+    return Cluster(
+        [deployment(variables(), "registry.k8s.io/cloud-provider-vsphere:v1.33.0"), holder | {"data": config}]
+    )
+
+
 def with_proxy(proxy):
     return node(unit("containerd", "EnvironmentFile=/etc/proxy") | {"/etc/proxy": plain_lines(variables(proxy=proxy))})
 
@@ -489,6 +497,7 @@ FAULTS = [Fault(*row) for row in [
     ("no restart at first boot", "warning not-restarted containerd", "restarts", cluster_api, [], RESTART),
     ("an odd node", "warning nodes-differ containerd", ".svc",
      lambda text: Cluster(nodes=[containerd(*environment_lines(variables(each))) for each in (LIST, LIST, text)]), LIST.replace(".svc,", ""), LIST),
+    ("a thumbprint behind a proxy", "warning thumbprint-ignored shop/app", "vcenter.vendor.test", vcenter, "thumbprint: AB:CD", "caFile: /ca.pem"),
     ("drift", "warning policy-drift containerd", "10.30.0.0/16", by_policy, "10.31.0.0/16", "10.30.0.0/16"),
 ]]
 # fmt: on

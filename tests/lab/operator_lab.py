@@ -12,6 +12,7 @@ import yaml
 from tests.lab.control_plane import KUBECONFIG
 from tests.lab.node import ADDRESS, wait_for
 from tests.lab.programs import need
+from tests.provisioners import upstream
 from tests.support import OUTROUTE, REPOSITORY
 
 CHART = REPOSITORY / "charts/outroute"
@@ -147,12 +148,5 @@ def bypass_list(status, scope=0):
 
 
 def cluster_crd():
-    """Cluster API's own where it is at hand, and otherwise one that takes any field."""
-    real = REPOSITORY.parent / "shared/upstream/schemas/capi-clusters.yaml"
-    if real.exists():
-        return real.read_text()
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    spec = {"group": "cluster.x-k8s.io", "scope": "Namespaced", "names": {"kind": "Cluster", "plural": "clusters"}}
-    spec["versions"] = [{"name": "v1beta2", "served": True, "storage": True, "schema": schema}]
-    head = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}
-    return json.dumps(head | {"metadata": {"name": "clusters.cluster.x-k8s.io"}, "spec": spec})
+    """Cluster API's own. Without it, the test is skipped."""
+    return upstream("schemas/capi-clusters.yaml").read_text()

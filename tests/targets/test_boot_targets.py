@@ -165,9 +165,9 @@ def test_talos_says_whom_else_it_reaches(work):
     machine, roots = yaml.safe_load_all(files["/machine.yaml"])
     assert machine == {"machine": {"env": planned["containerd"]["env"]}}
     assert roots["kind"] == "TrustedRootsConfig"
-    assert yaml.safe_load(files["/control-plane.yaml"]) == {
-        "cluster": {"apiServer": {"env": planned["kube-apiserver"]["env"]}}
-    }
+    api_server = yaml.safe_load(files["/control-plane.yaml"])["cluster"]["apiServer"]
+    assert api_server["env"] == planned["kube-apiserver"]["env"]
+    assert api_server["extraVolumes"][0]["mountPath"] == "/etc/ssl/certs"
 
 
 def test_talos_names_the_fact_without_which_widening_would_break_etcd(work):

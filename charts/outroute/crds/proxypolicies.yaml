@@ -359,6 +359,22 @@ spec:
                     description: The namespaces whose Cluster API Clusters may name this policy, and so get its credentials.
                     items:
                       type: string
+                  exemptNamespaces:
+                    type: array
+                    description: The webhook is not called for their pods, whatever the scopes say.
+                    items:
+                      type: string
+                  failClosedNamespaces:
+                    type: array
+                    description: Their pods are refused if the operator does not answer, or cannot give them their settings.
+                    items:
+                      type: string
+                  injectedPods:
+                    type: string
+                    description: For a pod in a scope that has other settings from `outroute inject`. Either way there is a warning.
+                    enum:
+                    - override
+                    - keep
           status:
             type: object
             description: Written by the operator. Long lists are cut; `counts` has their whole lengths.

@@ -74,7 +74,7 @@
 {{/* In each namespace that a policy may reach. */}}
 {{- define "outroute.rules.reach" -}}
 - apiGroups: [""]
-  resources: [pods, services]
+  resources: [pods, services, limitranges]
   verbs: [list, watch]
 - apiGroups: [""]
   resources: [secrets, configmaps]

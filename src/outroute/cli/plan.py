@@ -27,6 +27,10 @@ def command(policy_path: str, sources: Sources, output: str, replaces_own: bool,
       outroute plan policy.yaml -f kubeadm-config.yaml
     """
     plan = replace(load_plan(policy_path, sources)[1], replaces_own=replaces_own)
+    if plan.planner.inventory.trees:
+        from outroute.targets.node import node_findings
+
+        plan = replace(plan, checks=[*plan.checks, *node_findings(plan)])
     if output == "json":
         from outroute.report.as_json import dumps, plan_json
 

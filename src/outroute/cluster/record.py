@@ -26,6 +26,7 @@ class Record:
     scope: str
     digest: str  # Of all that the pod starts with, so that a change in a ConfigMap replaces the pods too.
     claims: dict[str, Claim] = field(default_factory=dict)  # By container.
+    by_webhook: bool = False  # And not by `inject`, whose work the webhook does not take away.
 
     def text(self) -> str:
         holders: dict[Claim, list[str]] = {}
@@ -36,7 +37,7 @@ class Record:
             for claim, names in holders.items()
         ]
         fields = {"format": _FORMAT, "scope": self.scope, "digest": self.digest, "env": env}
-        return json.dumps(fields, separators=(",", ":"))
+        return json.dumps(fields | ({"by": "webhook"} if self.by_webhook else {}), separators=(",", ":"))
 
 
 def record_of(workload: Workload) -> Record | None:
@@ -56,7 +57,7 @@ def record_of(workload: Workload) -> Record | None:
         for group in list_at(data, "env")
         for container in texts_at(group, "containers")
     }
-    return Record(text_at(data, "scope"), text_at(data, "digest"), claims)
+    return Record(text_at(data, "scope"), text_at(data, "digest"), claims, text_at(data, "by") == "webhook")
 
 
 def claims_of(workload: Workload) -> dict[str, Claim]:

@@ -11,6 +11,11 @@ class Part:
     name: str
     text: str = field(repr=False)  # Its headers and its body, ready to stand between two boundaries.
 
+    @property
+    def content(self) -> str:
+        body = email.message_from_bytes(self.text.encode(errors="replace")).get_payload(decode=True)
+        return body.decode(errors="replace") if isinstance(body, bytes) else ""
+
 
 def is_multipart(text: str) -> bool:
     """cloud-init's own test."""

@@ -38,7 +38,7 @@ def apply_policy(disk: Disk, options: Options, steps: Steps, *, writes: bool) ->
         materials = replace(materials, node=disk.tree)
         wanted = wanted_state(plan, materials)
         steps.review(plan, wanted)
-        apply = Apply(disk, state, find_changes(wanted, disk, state.history()), options)
+        apply = Apply(disk, state, find_changes(wanted, disk, state.earlier_changes()), options)
         if apply.is_resumed:
             options.say(
                 "note: An earlier run was interrupted. Applying finishes its work, and `outroute rollback` undoes it."

@@ -6,10 +6,11 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, TypeVar
 
 from outroute.errors import InputError
+from outroute.formats.managed_block import has_block
 from outroute.node.change import Change, Snapshot
 from outroute.node.disk import Disk
 from outroute.targets.output import PRIVATE
@@ -17,7 +18,7 @@ from outroute.targets.output import PRIVATE
 STATE_FOLDER = "/var/lib/outroute"
 FORMAT = 1
 KEPT_GENERATIONS = 10
-_UNFINISHED, _OWED = "unfinished.json", "owed.json"
+_UNFINISHED, _OWED, _PRUNED = "unfinished.json", "owed.json", "pruned.json"
 _GENERATION = re.compile(r"generation-([1-9][0-9]*)\.json")
 
 Record = TypeVar("Record")
@@ -56,7 +57,7 @@ class State:
             self._disk.make_folder(folder)
         descriptor = self._lock()
         try:
-            for name in (_UNFINISHED, _OWED):
+            for name in (_UNFINISHED, _OWED, _PRUNED):
                 self._disk.discard_copies(self._place(name))
             yield
         finally:
@@ -84,6 +85,11 @@ class State:
         """Oldest first."""
         return [found for number in self._numbers() if (found := self._read(_name(number), _generation))]
 
+    def earlier_changes(self) -> list[Change]:
+        """Oldest first. Those from before the kept generations have no content."""
+        generations = (self._read(_PRUNED, _generation), *self.history())
+        return [change for generation in generations if generation for change in generation.changes]
+
     def begin(self, generation: Generation) -> None:
         self._write(_UNFINISHED, generation)
 
@@ -91,7 +97,22 @@ class State:
         numbers = self._numbers()
         self._disk.rename(self._place(_UNFINISHED), _name(max(numbers, default=0) + 1))
         for number in numbers[: 1 - KEPT_GENERATIONS]:
-            self._disk.put(self._place(_name(number)), None)
+            self._prune(number)
+
+    def _prune(self, number: int) -> None:
+        """To hand back a shared file, its first change and the last change of its mode are still needed."""
+        pruned, oldest = (self._read(name, _generation) or Generation([], []) for name in (_PRUNED, _name(number)))
+        shared = (c for c in oldest.changes if any(each and has_block(each.content) for each in (c.before, c.after)))
+        kept: dict[tuple[str, bool], Change] = {}
+        for change in (*pruned.changes, *shared):
+            before, after = (each and replace(each, content="") for each in (change.before, change.after))
+            bare = Change(change.path, change.place, before, after)
+            is_first = kept.setdefault((change.place, True), bare) is bare
+            if not is_first and (before and before.mode) != (after and after.mode):
+                kept[change.place, False] = bare
+        if (changes := list(kept.values())) != pruned.changes:
+            self._write(_PRUNED, Generation(changes, []))
+        self._disk.put(self._place(_name(number)), None)
 
     def reopen(self) -> None:
         """Mark the last generation as unfinished, before it is undone."""

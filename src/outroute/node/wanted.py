@@ -12,7 +12,6 @@ from outroute.cluster.tree import MemoryTree, Tree
 from outroute.errors import InputError
 from outroute.formats.managed_block import has_block, without_block
 from outroute.formats.prose import some_of
-from outroute.node.conflicts import conflict_findings
 from outroute.node.static_pods import edit_static_pods
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
@@ -23,8 +22,10 @@ from outroute.programs.model import Form
 from outroute.targets.limits import is_barred
 from outroute.targets.machine import BOOTSTRAP_ENV
 from outroute.targets.node import node_files, node_grants
+from outroute.targets.node.ca_stores import searched_stores, store_findings
+from outroute.targets.node.conflicts import conflict_findings
 from outroute.targets.node.docker import DEFAULTS as DOCKER_DEFAULTS
-from outroute.targets.node.host import APT_CONF, APT_CREDENTIALS, CA_STORES
+from outroute.targets.node.host import APT_CONF, APT_CREDENTIALS
 from outroute.targets.node.systemd import RELOAD, UNIT_DIRECTORY, environment_path
 from outroute.targets.output import HEADER, File, Materials
 
@@ -36,6 +37,7 @@ class Wanted:
     grants: list[Grant] = field(default_factory=list)  # Of the components that the node has.
     files: list[File] = field(default_factory=list)
     unwanted: list[File] = field(default_factory=list)  # outroute's own, whose scope has gone.
+    units: list[str] = field(default_factory=list)  # The node's services that outroute knows, in a scope or not.
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     after: Plan | None = None  # Judged on the node as it will be.
@@ -69,6 +71,7 @@ def wanted_state(plan: Plan, materials: Materials) -> Wanted:
     files |= {file.path: file for file in _without_stale_blocks(tree, files)}
     wanted.files = sorted(files.values(), key=lambda file: file.path)
     wanted.unwanted = [file for file in _own_files(tree) if file.path not in files]
+    wanted.units = [unit for unit in plan.planner.catalog.by_unit if has_unit(tree, unit)]
 
     removed = [file.path for file in wanted.unwanted]
     contents: dict[str, str | None] = {file.path: file.content for file in wanted.files}
@@ -78,6 +81,8 @@ def wanted_state(plan: Plan, materials: Materials) -> Wanted:
     wanted.findings += [finding for finding in judged.refusals(()) if not _is_reported(finding, wanted.findings)]
     # One policy serves every node, so a scope that matches nothing here is no news.
     wanted.findings += [f for f in judged.warnings(wanted.findings) if f.rule != "scope-matches-nothing"]
+    if plan.planner.policy.spec.trusted_ca and wanted.grants:
+        wanted.findings += store_findings(tree, wanted.grants[0].component)
     wanted.notes += presence_notes(plan, wanted.grants, tree)
     return wanted
 
@@ -123,10 +128,10 @@ def _own_files(tree: Tree) -> Iterator[File]:
             if path.endswith(".yaml") and credentials.rpartition("/")[2] in (tree.read(path) or ""):
                 yield File(credentials, "")
     users = tuple(unit for unit in units if tree.read(environment_path(unit)))
-    for _, directory, command in CA_STORES:
-        for name in tree.names(directory):
-            if re.fullmatch(r"outroute-\d+\.crt", name):
-                yield File(f"{directory}/{name}", "", commands=(command,), restarts=users)
+    for store in searched_stores(tree):
+        for name in tree.names(store.directory):
+            if re.fullmatch(rf"outroute-\d+\.{store.suffix}", name):
+                yield File(f"{store.directory}/{name}", "", commands=(store.command,), restarts=users)
 
 
 def has_unit(tree: Tree, name: str) -> bool:

@@ -2,50 +2,48 @@
 
 import json
 import os
-import ssl
+import time
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Any
 
 import httpx2
-from lightkube.config.client_adapter import BearerTokenFileAuth, user_auth, verify_cluster
-from lightkube.config.kubeconfig import KubeConfig, SingleConfig
-from lightkube.config.models import User
-from lightkube.core.exceptions import ConfigError
+from lightkube import ConfigError, KubeConfig, SingleConfig
 
 from outroute import __version__
 from outroute.errors import InputError
 from outroute.formats.untyped import dig, text_at
 from outroute.location import Location
 from outroute.operator.core.resources import Object
+from outroute.operator.kubeconfig import authentication, tls_context
 from outroute.redaction import printable
 
 FIELD_MANAGER = "outroute"
 _TIMEOUT = httpx2.Timeout(15, connect=5)
 # The API server sends a bookmark each minute, so longer silence means that the connection is dead.
 _WATCH_TIMEOUT = httpx2.Timeout(90, connect=5)
+_LONGEST_RETRY_AFTER = 600
 
 
 class ApiError(Exception):
     """A call that failed. `status` is 0 if no answer came."""
 
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, retry_after: float = 0) -> None:
         super().__init__(printable(message[:500]))
         self.status = status
+        self.retry_after = min(retry_after, _LONGEST_RETRY_AFTER)  # In seconds.
 
 
 class Api:
     def __init__(self, config: SingleConfig) -> None:
-        user = config.user or User()
-        context = verify_cluster(config.cluster, user, config.abs_file, trust_env=False)
-        # Python 3.13 asks for extensions that the CAs of many clusters lack.
-        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         self.server = config.cluster.server
+        self._held: dict[str, tuple[float, ApiError]] = {}  # By path: until when the API server wants no call, and why.
         self._http = httpx2.AsyncClient(
             base_url=self.server,
-            verify=context,
-            auth=_TokenFile(str(config.abs_file(user.token_file))) if user.token_file else user_auth(user),
+            verify=tls_context(config),
+            auth=authentication(config),
             headers={"User-Agent": f"outroute/{__version__}", "Accept": "application/json"},
             trust_env=False,
             timeout=_TIMEOUT,
@@ -84,7 +82,7 @@ class Api:
 
     async def watch(self, path: str, parameters: Mapping[str, str]) -> AsyncIterator[tuple[str, Object]]:
         """Each event's type and object, until the API server ends the watch or falls silent."""
-        with _translated():
+        with self._heeding_retry_after(path), _translated():
             async with self._http.stream("GET", path, params=parameters, timeout=_WATCH_TIMEOUT) as response:
                 if not response.is_success:
                     await response.aread()
@@ -96,7 +94,7 @@ class Api:
                         *lines, rest = (rest + chunk).split(b"\n")
                         for event in map(json.loads, lines):
                             if event["type"] == "ERROR":
-                                raise ApiError(dig(event, "object", "code") or 500, text_at(event, "object", "message"))
+                                raise _watch_error(event["object"])
                             yield event["type"], event["object"]
                 except httpx2.ReadTimeout:
                     return
@@ -105,20 +103,27 @@ class Api:
         await self._http.aclose()
 
     async def _call(self, method: str, path: str, **options: Any) -> Object:
-        with _translated():
+        with self._heeding_retry_after(path), _translated():
             response = await self._http.request(method, path, **options)
             if not response.is_success:
                 raise _refusal(response)
             answer: Object = response.json()
             return answer
 
-
-class _TokenFile(BearerTokenFileAuth):
-    """Reads the file for every call. Waiting for a 401 would go on using a token that the kubelet has replaced."""
-
-    def auth_flow(self, request: httpx2.Request) -> Any:
-        request.headers["Authorization"] = self._read_token()
-        yield request
+    @contextmanager
+    def _heeding_retry_after(self, path: str) -> Iterator[None]:
+        """Until the time that the API server named, a call fails as the last one did, and is not sent."""
+        now = time.monotonic()
+        self._held = {key: held for key, held in self._held.items() if held[0] > now}
+        if path in self._held:
+            until, last = self._held[path]
+            raise ApiError(last.status, str(last), until - now)
+        try:
+            yield
+        except ApiError as error:
+            if error.retry_after > 0:
+                self._held[path] = time.monotonic() + error.retry_after, error
+            raise
 
 
 @contextmanager
@@ -134,7 +139,25 @@ def _refusal(response: httpx2.Response) -> ApiError:
         message = text_at(response.json(), "message")
     except ValueError:
         message = ""
-    return ApiError(response.status_code, message or response.reason_phrase)
+    return ApiError(
+        response.status_code, message or response.reason_phrase, _seconds(response.headers.get("Retry-After", ""))
+    )
+
+
+def _seconds(retry_after: str) -> float:
+    """The header holds a number of seconds, or a date."""
+    with suppress(ValueError, OverflowError):
+        return (
+            int(retry_after)
+            if retry_after.isdecimal()
+            else parsedate_to_datetime(retry_after).timestamp() - time.time()
+        )
+    return 0
+
+
+def _watch_error(status: Object) -> ApiError:
+    retry_after = _seconds(str(dig(status, "details", "retryAfterSeconds")))
+    return ApiError(status.get("code") or 500, text_at(status, "message"), retry_after)
 
 
 def connect() -> Api:

@@ -35,7 +35,7 @@ class Controller:
 
     async def run_once(self, observed: Observed, policies: Policies) -> bool:
         """Returns whether nothing was left to do."""
-        unregistered = await self._keep_webhooks(observed)
+        unregistered = await self._keep_webhooks(observed, policies)
         # Ready must not be reported before the API server has been told to call the webhooks.
         awaits_webhooks = any(key not in self._writer.failures for key in unregistered)
         failures = dict(self._writer.failures)
@@ -53,7 +53,7 @@ class Controller:
             return False  # The statuses are out of date already.
         return await self._keep_statuses(policies, wanted) and not outstanding
 
-    async def _keep_webhooks(self, observed: Observed) -> list[Key]:
+    async def _keep_webhooks(self, observed: Observed, policies: Policies) -> list[Key]:
         """The certificate, and then the configurations that trust it. Returns what is not yet seen to be right."""
         namespace = self._settings.namespace
         secret = observed.get(SECRET, namespace, TLS_SECRET)
@@ -69,7 +69,9 @@ class Controller:
             await self._writer.attempt("update" if secret else "create", key, secret, call)
             return [key]
         outstanding = []
-        for resource, data in webhook_configurations(self._settings, certificates.bundle(stored)).items():
+        for resource, data in webhook_configurations(
+            self._settings, certificates.bundle(stored), policies.options
+        ).items():
             found = observed.get(resource, "", NAME)
             if not is_registered(data, found):
                 outstanding.append(Key.of(data))

@@ -11,6 +11,7 @@ from contextlib import suppress
 
 import uvloop
 
+from outroute.background import end_tasks
 from outroute.operator.api import Api, ApiError, connect
 from outroute.operator.controller import Controller
 from outroute.operator.core import certificates
@@ -61,12 +62,11 @@ class Replica:
             following = group.create_task(self._follow(webhooks))
             leading = [group.create_task(self._election.run()), group.create_task(self._control())]
             await stop.wait()
-            for task in leading:
-                task.cancel()
+            await end_tasks(leading)
             with suppress(ApiError, TimeoutError):
                 await asyncio.wait_for(self._election.resign(), 2)
             await asyncio.sleep(0 if self._settings.webhook_url else _DRAIN_SECONDS)
-            following.cancel()
+            await end_tasks([following])
         await self._servers.close()
         await self._watches.close()
         await self._api.close()

@@ -14,7 +14,7 @@ from aiohttp import web
 from outroute.errors import InputError
 from outroute.formats.prometheus import CONTENT_TYPE
 from outroute.formats.untyped import mapping_at, text_at
-from outroute.operator.core.admission import Answer, admit_pod, admit_policy
+from outroute.operator.core.admission import Answer, admit_pod, admit_policy, without_settings
 from outroute.operator.core.policies import Policies
 from outroute.operator.core.registration import MUTATE_PATH, VALIDATE_PATH
 from outroute.operator.core.settings import Settings
@@ -88,10 +88,11 @@ class Servers:
                 # A whole plan takes a while in a large cluster, and pods must not wait for it.
                 answer = await asyncio.to_thread(admit_policy, request, self.policies, self._settings)
         except Exception:
-            log.exception("an admission request failed, and was let through unchanged")
-            answer = Answer("error", ["the operator failed on this object, and left it as it is; see its log"])
+            log.exception("an admission request failed")
+            reasons = ["the operator failed on this object, and left it as it is; see its log"]
+            answer = without_settings("error", reasons, request, self.policies) if is_pod else Answer("error", reasons)
         if is_pod and answer.result in ("refused", "reported") and not request.get("dryRun"):
-            log.info("%s", ": ".join(answer.warnings[:2]))
+            log.info("%s", answer.refusal or ": ".join(answer.warnings[:2]))
         body = json.dumps(answer.review(uid)).encode()
         self._metrics.count("admissions_total", webhook="pods" if is_pod else "policies", result=answer.result)
         self._metrics.observe_admission(time.perf_counter() - started)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
+from outroute.background import end_tasks
 from outroute.formats.untyped import list_at, text_at
 from outroute.operator.api import Api, ApiError
 from outroute.operator.core.observed import Observed
@@ -53,6 +54,7 @@ class Watch:
                     self._metrics.count("watch_errors_total", resource=self._query.resource.plural)
                     if logged != str(error):
                         log.warning("cannot watch %s, and will retry: %s", self._query, logged := str(error))
+                await asyncio.sleep(error.retry_after)
             except Exception:
                 log.exception("the watch of %s failed, and starts again", self._query)
             await asyncio.sleep(self._delay * random.uniform(0.5, 1))
@@ -118,11 +120,14 @@ class Watches:
     def __init__(self, api: Api, on_change: Callable[[], None], metrics: Metrics) -> None:
         self._api, self._on_change, self._metrics = api, on_change, metrics
         self._watches: dict[Query, Watch] = {}
+        self._ending: set[asyncio.Task[None]] = set()
 
     def keep(self, queries: Collection[Query]) -> bool:
         """Watch just these. Returns whether each has had its first answer."""
         for query in [query for query in self._watches if query not in queries]:
-            self._watches.pop(query).task.cancel()
+            ending = asyncio.create_task(end_tasks([self._watches.pop(query).task]))
+            self._ending.add(ending)
+            ending.add_done_callback(self._ending.discard)
         for query in queries:
             if query not in self._watches:
                 self._watches[query] = Watch(self._api, query, self._on_change, self._metrics)
@@ -136,6 +141,5 @@ class Watches:
         )
 
     async def close(self) -> None:
-        tasks = [watch.task for watch in self._watches.values()]
         self.keep(())
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await asyncio.gather(*self._ending)

@@ -83,7 +83,9 @@ def _scoped(caller: Caller, planned: Process, plan: Plan) -> Iterator[Finding]:
         right = f": it gives `{name}={wanted[name]}`" if wanted.get(name) else ""
         yield _finding(caller, f"{how}.", f"{_FIX}{right}.", caller.settings.get(name))
     for name, value in proxies_in(caller.env).items():
-        if scope.credentials and not scope.relay_port and "@" not in value and name in PROXY_NAMES:
+        # A package manager has credentials of its own, and takes its variables from the shell.
+        is_own = name in PROXY_NAMES and not (process.form is Form.HOST and caller.settings[name].inherited_from)
+        if scope.credentials and not scope.relay_port and "@" not in value and is_own:
             yield _finding(
                 caller, f"{name} has no credentials, but has them in the plan.", f"{_FIX}.", caller.settings[name]
             )

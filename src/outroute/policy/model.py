@@ -190,6 +190,21 @@ class OperatorOptions(Part):
     """Where a pod that looks like a component is trusted with the credentials, and as a source of facts."""
     cluster_api_namespaces: Annotated[list[values.Name], ListOrText] = Field(default=[], alias="clusterAPINamespaces")
     """The namespaces whose Cluster API Clusters may name this policy, and so get its credentials."""
+    exempt_namespaces: Annotated[list[values.Name], ListOrText] = []
+    """The webhook is not called for their pods, whatever the scopes say."""
+    fail_closed_namespaces: Annotated[list[values.Name], ListOrText] = []
+    """Their pods are refused if the operator does not answer, or cannot give them their settings."""
+    injected_pods: Literal["override", "keep"] = "override"
+    """For a pod in a scope that has other settings from `outroute inject`. Either way there is a warning."""
+
+    @model_validator(mode="after")
+    def _exempt_or_closed(self) -> "OperatorOptions":
+        if both := set(self.exempt_namespaces) & set(self.fail_closed_namespaces):
+            raise ValueError(f"`{min(both)}` is in both exemptNamespaces and failClosedNamespaces; keep it in one")
+        return self
+
+    def fails_closed(self, namespace: str) -> bool:
+        return namespace in self.fail_closed_namespaces and not self.report_only
 
 
 class Spec(Egress):

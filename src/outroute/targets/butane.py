@@ -1,13 +1,16 @@
 """The `butane` target: Ignition's source format, for Flatcar and Fedora CoreOS."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from outroute.analysis.findings import Finding
 from outroute.cluster.manifest import Manifest
 from outroute.errors import InputError
+from outroute.formats.prose import some_of
 from outroute.formats.systemd_unit import write_unit
-from outroute.formats.untyped import list_at, text_at
+from outroute.formats.untyped import dig, list_at, mapping_at, text_at, texts_at
 from outroute.formats.yaml_documents import dump_documents
+from outroute.location import Location
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.routing.clients.go import GO
@@ -45,6 +48,8 @@ def render_butane(plan: Plan, materials: Materials) -> Output:
     # Each system keeps local CAs in one of the two folders that the node target offers.
     files = [f for f in files if not machine.is_certificate(f) or f.path.startswith("/usr/") == is_flatcar]
     _remove_own(config)
+    if materials.existing and files:
+        output.findings += _own_config_findings(config, plan, grants, files, materials.existing[1])
     for file in files:
         _add_file(config, file)
     if certificates := [file for file in files if machine.is_certificate(file)]:
@@ -74,6 +79,36 @@ def _base(materials: Materials) -> Object:
     for path in _LISTS:
         check_shape(Manifest(config, location), path, list)
     return config
+
+
+def _own_config_findings(
+    config: Object, plan: Plan, grants: list[Grant], files: list[File], location: Location
+) -> Iterator[Finding]:
+    """What in the user's config keeps outroute's part from taking effect."""
+
+    def error(message: str, fix: str, *path: str | int) -> Finding:
+        component = next(iter(plan.grants))
+        return Finding("platform-limit", "error", component, message, fix, location=location.at(*path))
+
+    needs_newer = "bootstrap" in plan.grants or any(map(machine.is_certificate, files))
+    if needs_newer and (config["variant"], text_at(config, "version")) == ("fcos", "1.0.0"):
+        message = "fcos 1.0.0 has no `ignition.proxy` and no inline CA."
+        yield error(message, "Set `version: 1.1.0` or later, which takes all that 1.0.0 does.", "version")
+    if mapping_at(config, "ignition", "config", "replace"):
+        message = "`ignition.config.replace` makes Ignition drop this config, with outroute's files."
+        yield error(message, "Use `ignition.config.merge`, or merge into the config that it names.", "ignition")
+    paths = {machine.for_flatcar(file.path) for file in files}
+    for key in ("links", "directories"):
+        for index, entry in enumerate(list_at(config, "storage", key)):
+            if (path := text_at(entry, "path")) in paths:
+                message = f"`storage.{key}` has {path}, where outroute writes a file, and Ignition refuses both."
+                yield error(message, "Remove that entry.", "storage", key, index)
+    theirs = machine.plain_files(list_at(config, "storage", "files"), "contents", "inline")
+    for unit in list_at(config, "systemd", "units"):
+        path = f"/etc/systemd/system/{text_at(unit, 'name')}"
+        theirs[path] = text_at(unit, "contents")
+        theirs |= {f"{path}.d/{text_at(each, 'name')}": text_at(each, "contents") for each in list_at(unit, "dropins")}
+    yield from machine.own_file_findings(plan, grants, theirs, files, location)
 
 
 def _remove_own(config: Object) -> None:
@@ -149,7 +184,13 @@ def _set_ignition_proxy(config: Object, grant: Grant | None, materials: Material
         return
     env = materials.env(grant)
     proxy: Object = {name: env[name] for name in ("http_proxy", "https_proxy") if name in env}
-    put(proxy, ("no_proxy",), list(spell(grant.scope.bypass.entries, GO).words))
+    words = list(spell(grant.scope.bypass.entries, GO).words)
+    put(proxy, ("no_proxy",), words)
+    if dig(config, "ignition", "proxy") not in (None, proxy):
+        lost = [word for word in texts_at(config, "ignition", "proxy", "no_proxy") if word not in words]
+        message = "The policy's settings replace your `ignition.proxy`."
+        fix = f"Add to noProxy those of its entries that you need: {some_of(lost)}." if lost else None
+        output.findings.append(Finding("own-settings-replaced", "warning", grant.component, message, fix))
     put(config, ("ignition", "proxy"), proxy)
     output.notes.append(f"Ignition's own downloads use the proxy. Put {machine.WITH_PROXY} before other commands.")
     if proxy.get("https_proxy", "").startswith("http://"):

@@ -4,13 +4,13 @@ import base64
 import gzip
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from outroute.analysis.findings import Finding
-from outroute.cluster.manifest import Manifest
+from outroute.cluster.manifest import Manifest, embedded_documents
 from outroute.errors import InputError
 from outroute.formats import multipart
-from outroute.formats.untyped import list_at, text_at, texts_at
+from outroute.formats.untyped import dig, list_at, text_at
 from outroute.formats.yaml_documents import dump_documents
 from outroute.location import Location
 from outroute.plan.grants import Grant
@@ -19,6 +19,7 @@ from outroute.targets import machine
 from outroute.targets.editing import Object, check_shape, load_mapping, put, rewritten
 from outroute.targets.limits import is_barred, limit
 from outroute.targets.node import steps_after
+from outroute.targets.node.ca_stores import install_script
 from outroute.targets.node.relay import UNIT_PREFIX, relay_notes
 from outroute.targets.output import HEADER, PRIVATE, File, Materials, Output
 
@@ -37,7 +38,9 @@ _DOWNLOAD = re.compile(r"(?<!with-proxy )\b(?:curl|wget)\b[^\n]*(?:://|\$)")
 @dataclass(frozen=True)
 class _Settings:
     write_files: list[Object]
-    certificates: list[str]
+    certificates: list[str]  # For `ca_certs`.
+    # For `bootcmd`. On Rocky, Amazon Linux, Photon and others, all but the newest cloud-init skips `ca_certs`.
+    install_certificates: list[str]
     restarts: list[str]
     shell_setup: list[str]  # Has an effect only in the shell that the user's own commands share.
 
@@ -61,6 +64,8 @@ def render_cloud_init(plan: Plan, materials: Materials) -> Output:
         output.findings.append(Finding("list-too-long", "error", "bootstrap", message, fix))
     is_private = materials.existing or any(grant.scope.credentials for grant in grants)
     output.files.append(File(USER_DATA, text, PRIVATE if is_private else 0o644))
+    if materials.existing:
+        output.findings += _file_findings(plan, grants, files, *materials.existing)
     _explain(output, plan, grants, materials)
     return output
 
@@ -70,7 +75,8 @@ def _settings(plan: Plan, grants: list[Grant], files: list[File], *, is_packed: 
     files = [file for file in files if not machine.is_certificate(file)]
     return _Settings(
         [_write_file(file, is_packed) for file in files],
-        [_CERTIFICATE_MARK + certificate for certificate in certificates],
+        [] if is_packed else [_CERTIFICATE_MARK + certificate for certificate in certificates],
+        [install_script(list(certificates))] if certificates else [],
         [_if_installed(step) for step in steps_after(files)],
         machine.download_functions(grants) + machine.unset_commands(plan),
     )
@@ -108,11 +114,13 @@ def _user_data(settings: _Settings, existing: tuple[str, Location] | None) -> st
     text, location = existing
     if _is_cloud_config(text):
         config = load_mapping(text, location)
-        for path in (("write_files",), ("runcmd",), _trusted_path(config)):
+        for path in (("write_files",), ("bootcmd",), ("runcmd",), _trusted_path(config)):
             check_shape(Manifest(config, location), path, list)
         _merge(config, settings, settings.restarts)
         return rewritten(text, location, config, _CLOUD_CONFIG)
     parts = [part for part in _parts_of(text, location) if part.name not in (_SCRIPT_PART, _CONFIG_PART)]
+    if any("ca-certs" in config for config in _configs_in(text, location)):
+        settings = replace(settings, certificates=[])  # Beside `ca_certs`, the user's would be ignored.
     if settings.restarts:
         script = "".join(f"{line}\n" for line in ("#!/bin/sh", *settings.restarts))
         parts.append(multipart.make_part(_SCRIPT_PART, "text/x-shellscript", script))
@@ -131,10 +139,10 @@ def _merge(config: Object, settings: _Settings, restarts: list[str]) -> None:
     files = list_at(config, "write_files")
     files = [entry for entry in files if not machine.is_own_file(text_at(entry, "path"), text_at(entry, "content"))]
     put(config, ("write_files",), files + settings.write_files)
-    trusted = [each for each in texts_at(config, *_trusted_path(config)) if not each.startswith(_CERTIFICATE_MARK)]
+    trusted = [each for each in list_at(config, *_trusted_path(config)) if not str(each).startswith(_CERTIFICATE_MARK)]
     put(config, _trusted_path(config), trusted + settings.certificates)
-    commands = machine.without_marked(list_at(config, "runcmd"))
-    put(config, ("runcmd",), machine.marked(restarts + settings.shell_setup) + commands)
+    for key, ours in (("bootcmd", settings.install_certificates), ("runcmd", restarts + settings.shell_setup)):
+        put(config, (key,), machine.marked(ours) + machine.without_marked(list_at(config, key)))
 
 
 def _parts_of(text: str, location: Location) -> list[multipart.Part]:
@@ -147,6 +155,28 @@ def _parts_of(text: str, location: Location) -> list[multipart.Part]:
         raise InputError("is not user data; its first line must be `#cloud-config` or `#!`", location)
     # cloud-init tells a plain part's kind by its first line, as it does for the whole.
     return [multipart.make_part("user-data", "text/plain", text)]
+
+
+def _configs_in(text: str, location: Location) -> list[Object]:
+    """The user's cloud-config, or each such part of the user's MIME."""
+    if _is_cloud_config(text):
+        return [load_mapping(text, location)]
+    parts = _parts_of(text, location) if text.strip() else []
+    texts = (part.content for part in parts if part.name != _CONFIG_PART and "#cloud-config" in part.content)
+    return [data for each in texts for data, _ in embedded_documents(each, location.file) if isinstance(data, dict)]
+
+
+def _file_findings(plan: Plan, grants: list[Grant], files: list[File], text: str, where: Location) -> Iterator[Finding]:
+    entries = [entry for config in _configs_in(text, where) for entry in list_at(config, "write_files")]
+    yield from machine.own_file_findings(plan, grants, machine.plain_files(entries, "content"), files, where)
+    shared = {file.path for file in files if file.is_shared}
+    for entry in entries:
+        # In MIME, outroute's entries come first.
+        is_later = dig(entry, "defer") or not _is_cloud_config(text)
+        if is_later and text_at(entry, "path") in shared and not dig(entry, "append"):
+            message = f"Your `write_files` replaces {entry['path']} after outroute has added to it."
+            fix = "Give that entry `append: true`."
+            yield Finding("hand-made-wins", "error", grants[0].component, message, fix, location=where)
 
 
 def _explain(output: Output, plan: Plan, grants: list[Grant], materials: Materials) -> None:

@@ -1,7 +1,7 @@
 """A machine that has yet to boot: the `node` target's files, and the commands that put them into effect."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +11,8 @@ from outroute.cluster.effective.units import OWN_DIRECTORY
 from outroute.cluster.tree import MemoryTree
 from outroute.formats.environment_file import write_environment_file
 from outroute.formats.managed_block import BEGIN
+from outroute.formats.untyped import text_at
+from outroute.location import Location
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.programs.hooks.dnf import DNF_FILES
@@ -19,6 +21,7 @@ from outroute.routing.destination import Destination
 from outroute.routing.variables import COMMON_VARIABLES
 from outroute.targets.limits import credentials_refusals
 from outroute.targets.node import node_files, node_grants
+from outroute.targets.node.conflicts import beaten_findings
 from outroute.targets.output import HEADER, PRIVATE, File, Materials, Output
 
 WITH_PROXY = f"{OWN_DIRECTORY}/with-proxy"
@@ -58,6 +61,28 @@ def machine_files(plan: Plan, grants: Sequence[Grant], materials: Materials) -> 
         if grant.component == "bootstrap":
             files += _bootstrap_files(grant, materials)
     return sorted(files, key=lambda file: file.path)
+
+
+def own_file_findings(
+    plan: Plan, grants: Sequence[Grant], theirs: Mapping[str, str], ours: Iterable[File], location: Location
+) -> list[Finding]:
+    """The user's boot files, by path, that would beat outroute's."""
+    files = [file for file in ours if not is_certificate(file)]
+    if not (theirs := {path: text for path, text in theirs.items() if "prox" in text.lower()}):
+        return []
+    written = {file.path: theirs.get(file.path, "") * file.is_shared + file.content for file in files}
+    units = [grant for grant in grants if grant.form in (Form.UNIT, Form.HOST)]
+    return [
+        replace(finding, fix=f"Remove that setting from your {finding.location.file}.", location=location)
+        for finding in beaten_findings(units, MemoryTree({**theirs, **written}), written, plan.planner.catalog)
+        if finding.location and finding.location.file in theirs
+    ]
+
+
+def plain_files(entries: Iterable[Any], *content: str) -> dict[str, str]:
+    """By path, the user's files whose text stands in their entry, under the keys in `content`."""
+    found = {text_at(entry, "path"): text_at(entry, *content) for entry in entries}
+    return {path: text for path, text in found.items() if not is_own_file(path, text)}
 
 
 def _as_addition(file: File) -> File:

@@ -22,6 +22,7 @@ from outroute.analysis.rules.routes import call_fails, client_dependent, inside_
 from outroute.analysis.rules.rule import Cause, Rule
 from outroute.analysis.rules.stale_node_list import stale_node_list
 from outroute.analysis.rules.systemd_drops_line import systemd_drops_line
+from outroute.analysis.rules.thumbprint_ignored import thumbprint_ignored
 from outroute.analysis.rules.variable_ignored import variable_ignored
 
 _TABLE = yaml.load((files(__name__) / "table.yaml").read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
@@ -58,4 +59,5 @@ CHECKS: tuple[Callable[[Analysis], Iterable[Finding]], ...] = (
     static_pod_reference,
     not_restarted,
     nodes_differ,
+    thumbprint_ignored,
 )

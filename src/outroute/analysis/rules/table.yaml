@@ -76,6 +76,9 @@ not-restarted:
 nodes-differ:
   summary: A program's proxy settings differ between nodes.
   advice: Give every node the same settings, for instance with `outroute apply`.
+thumbprint-ignored:
+  summary: A vCenter that is trusted by thumbprint is called through a proxy.
+  advice: Name its CA in the cloud config, or let the call go direct.
 policy-drift:
   summary: A program's settings are not what the policy gives it.
   advice: Carry the policy out again, or change the policy to say what is wanted.

@@ -42,7 +42,7 @@ class Answer:
 
 
 def admit_pod(request: Object, policies: Policies, settings: Settings) -> Answer:
-    """Never refuses a pod."""
+    """Refuses a pod only in a namespace that fails closed."""
     version, pod = policies.governing, mapping_at(request, "object")
     is_new_pod = request.get("operation") == "CREATE" and pod.get("kind") == "Pod" and not request.get("subResource")
     if not (version and is_new_pod):
@@ -55,7 +55,7 @@ def admit_pod(request: Object, policies: Policies, settings: Settings) -> Answer
     result = judge_pod(workload, policies, settings)
     if result.is_refused:
         errors = [sentence(finding) for finding in result.findings if finding.severity == "error"]
-        return Answer("refused", ["the pod gets no proxy settings", *errors])
+        return without_settings("refused", errors, request, policies)
     warnings = [sentence(finding) for finding in result.findings if finding.severity == "warning"]
     if result.changed is None:
         return Answer("unchanged" if result.scope else "skipped", warnings)
@@ -63,6 +63,14 @@ def admit_pod(request: Object, policies: Policies, settings: Settings) -> Answer
         change = f"get the settings of scope `{result.scope.name}`" if result.scope else "lose its proxy settings"
         return Answer("reported", [f"report only: {workload.name} would {change}", *warnings])
     return Answer("injected", warnings, list(json_patch(pod, result.changed)))
+
+
+def without_settings(result: str, reasons: list[str], request: Object, policies: Policies) -> Answer:
+    """For a pod that cannot be given its settings."""
+    if policies.options.fails_closed(text_at(request, "namespace")):
+        heading = "the pod cannot get its proxy settings, and its namespace is among `failClosedNamespaces`"
+        return Answer(result, refusal=printable(f"{heading}: {' '.join(reasons[:_MAX_WARNINGS])}"))
+    return Answer(result, ["the pod gets no proxy settings", *reasons])
 
 
 def admit_policy(request: Object, policies: Policies, settings: Settings) -> Answer:

@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from outroute.analysis.findings import Finding
 from outroute.analysis.flows import Flow
 from outroute.analysis.scopes import ResolvedScope
 from outroute.cluster.record import record_of
-from outroute.cluster.workloads import CLIENT_ANNOTATION, Workload
+from outroute.cluster.workloads import CLIENT_ANNOTATION, SIDECAR, Workload
 from outroute.errors import InputError
+from outroute.formats.prose import some_of
 from outroute.formats.untyped import list_at, mapping_at, text_at, without
 from outroute.operator.core.policies import Policies, Version
 from outroute.operator.core.resources import Key, Object
@@ -52,8 +54,13 @@ def judge_pod(workload: Workload, policies: Policies, settings: Settings) -> Pod
     version = policies.governing
     if not (version and version.plan) or workload.is_static or not settings.may_touch(workload.manifest.namespace):
         return PodResult()
+    if workload.manifest.namespace in policies.options.exempt_namespaces:
+        return PodResult()
     planner = version.plan.planner
     scope = planner.scope_of_workload(workload)
+    is_injected = _is_injected(workload)
+    if is_injected and not (scope and planner.grant_workload(workload)):
+        return PodResult()
     if scope and scope.credentials and not may_hold_credentials(scope, workload.manifest.namespace, version):
         message = f"It looks like a component of scope `{scope.name}`, but its namespace may not hold the credentials."
         fix = f"If it is one, add `{workload.manifest.namespace}` to `spec.operator.componentNamespaces`."
@@ -68,7 +75,36 @@ def judge_pod(workload: Workload, policies: Policies, settings: Settings) -> Pod
     except InputError as error:
         return PodResult(scope, findings=(Finding("pod-unreadable", "error", workload.name, str(error)),))
     result = PodResult(scope, edit.changed, (*edit.findings, *findings), misrouted)
+    if is_injected and scope and edit.changed and (difference := _difference(workload, edit.changed)):
+        if policies.options.injected_pods == "keep":
+            message = f"It keeps its settings from `outroute inject`. Scope `{scope.name}` would change {difference}."
+            return PodResult(findings=(Finding("own-settings-kept", "warning", workload.name, message),))
+        message = f"Scope `{scope.name}` overrides its settings from `outroute inject`, and changes {difference}."
+        fix = "To keep them, set `spec.operator.injectedPods: keep`."
+        overridden = Finding("own-settings-replaced", "warning", workload.name, message, fix)
+        result = result if result.is_refused else replace(result, findings=(overridden, *result.findings))
     return replace(result, changed=None) if result.is_refused else result
+
+
+def _is_injected(workload: Workload) -> bool:
+    """Whether `outroute inject` gave it settings. A record that cannot be read is left for the mutation to refuse."""
+    with suppress(InputError):
+        return bool((record := record_of(workload)) and not record.by_webhook)
+    return False
+
+
+def _difference(workload: Workload, changed: Object) -> str:
+    """Names the variables, containers and volumes that differ, and no value."""
+
+    def parts(spec: Object) -> dict[tuple[str, str], object]:
+        containers = [c for group in ("initContainers", "containers") for c in list_at(spec, group)]
+        found = {(c["name"], v["name"]): v for c in containers for v in list_at(c, "env")}
+        found |= {("", f"container {c['name']}"): c.get("args") for c in containers if c["name"] == SIDECAR}
+        return found | {("", f"volume {volume['name']}"): True for volume in list_at(spec, "volumes")}
+
+    old, new = parts(workload.spec), parts(mapping_at(changed, "spec"))
+    names = list(dict.fromkeys(key[1] for key in old | new if old.get(key) != new.get(key)))
+    return some_of(names) if names else ""
 
 
 def may_hold_credentials(scope: ResolvedScope, namespace: str, version: Version) -> bool:
@@ -81,7 +117,8 @@ def _options(workload: Workload, scope: ResolvedScope | None, policies: Policies
     # A variable keeps the credentials that its container started with, whereas a relay reads the new ones.
     holds_credentials = scope and scope.credentials and not scope.relay_port
     copy = Key("Secret", workload.manifest.namespace, secret_name(scope) if scope and holds_credentials else "")
-    return PodOptions(image=settings.relay_image, credentials_revision=policies.credentials_revisions.get(copy, ""))
+    revision = policies.credentials_revisions.get(copy, "")
+    return PodOptions(image=settings.relay_image, credentials_revision=revision, by_webhook=True)
 
 
 def _routes(
@@ -124,10 +161,10 @@ def survey(pods: Iterable[PodShape], policies: Policies, settings: Settings) -> 
 
 def _inspect(workload: Workload, policies: Policies, settings: Settings) -> Running | None:
     result = judge_pod(workload, policies, settings)
-    if result == PodResult():
-        return None
     namespace = workload.manifest.namespace
     references = frozenset(Key(kind, namespace, name) for kind, name in support_references(workload))
+    if result == PodResult() and not references:
+        return None
     running = Running(_owner(workload), replace(result, changed=None), references)
     if not result.changed:
         return running

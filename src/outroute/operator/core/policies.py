@@ -18,13 +18,20 @@ from outroute.plan.build import build_plan
 from outroute.plan.model import Plan
 from outroute.plan.planner import Planner
 from outroute.policy.in_cluster import GOVERNING_NAME, parse_resource, resource_location
-from outroute.policy.model import Policy
+from outroute.policy.model import OperatorOptions, Policy
 from outroute.programs.model import Form
 
 # On a namespace's copy of credentials: how often they have changed. A hash of the password could be cracked.
 REVISION_ANNOTATION = "outroute.dev/login-revision"
 
-_FACT_KINDS = (kinds.NODE, kinds.SERVICE_CIDR, kinds.SERVICE, kinds.ENDPOINT_SLICE, kinds.API_SERVICE)
+_FACT_KINDS = (
+    kinds.LIMIT_RANGE,
+    kinds.NODE,
+    kinds.SERVICE_CIDR,
+    kinds.SERVICE,
+    kinds.ENDPOINT_SLICE,
+    kinds.API_SERVICE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +72,10 @@ class Policies:
     @property
     def governing(self) -> Version | None:
         return self.states[GOVERNING_NAME].in_force if GOVERNING_NAME in self.states else None
+
+    @property
+    def options(self) -> OperatorOptions:
+        return self.governing.policy.spec.operator if self.governing else OperatorOptions()
 
 
 def evaluate_policies(observed: Observed, settings: Settings, earlier: Policies) -> Policies:

@@ -37,6 +37,8 @@ def wanted_queries(observed: Observed, settings: Settings) -> set[Query]:
         if spec.operator.cluster_api_namespaces:
             queries.update(Query(part, namespace) for part in kinds.CLUSTER_PARTS for namespace in everywhere)
         if policy.metadata.name == GOVERNING_NAME:
+            if any(scope.is_relayed for scope in spec.scopes):
+                queries.update(Query(kinds.LIMIT_RANGE, namespace) for namespace in everywhere)
             queries.update(_component_configs(spec, filter(settings.may_touch, spec.operator.component_namespaces)))
     return queries
 

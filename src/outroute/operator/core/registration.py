@@ -1,4 +1,4 @@
-"""The two webhook configurations. Nothing in them can lock a cluster up."""
+"""The two webhook configurations. They fail open, except in the namespaces that the policy lists."""
 
 import base64
 import json
@@ -8,15 +8,18 @@ from typing import Any
 from outroute.formats.untyped import text_at
 from outroute.operator.core.resources import MUTATING, POD, POLICY, VALIDATING, Object, Resource
 from outroute.operator.core.settings import NAME, Settings
+from outroute.policy.model import OperatorOptions
 
 MUTATE_PATH, VALIDATE_PATH = "/mutate", "/validate"
 TIMEOUT_SECONDS = 2
 _DIGEST = "outroute.dev/webhooks"
 
 
-def webhook_configurations(settings: Settings, bundle: str) -> dict[Resource, Object]:
+def webhook_configurations(settings: Settings, bundle: str, options: OperatorOptions) -> dict[Resource, Object]:
     by_name = {"key": "kubernetes.io/metadata.name"}
-    namespaces = [by_name | {"operator": "NotIn", "values": [settings.namespace]}]
+    closed = sorted({n for n in options.fail_closed_namespaces if options.fails_closed(n) and settings.may_touch(n)})
+    skipped = sorted({settings.namespace, *options.exempt_namespaces, *closed})
+    namespaces = [by_name | {"operator": "NotIn", "values": skipped}]
     if settings.reach:
         namespaces.append(by_name | {"operator": "In", "values": list(settings.reach)})
     pods = _webhook(settings, bundle, MUTATE_PATH, POD, ["CREATE"]) | {
@@ -24,8 +27,14 @@ def webhook_configurations(settings: Settings, bundle: str) -> dict[Resource, Ob
         # So that a sidecar which a later webhook adds gets its settings too.
         "reinvocationPolicy": "IfNeeded",
     }
+    mutating = [pods]
+    if closed:
+        selector = {"matchExpressions": [by_name | {"operator": "In", "values": closed}]}
+        mutating.append(
+            pods | {"name": f"required.{pods['name']}", "failurePolicy": "Fail", "namespaceSelector": selector}
+        )
     policies = _webhook(settings, bundle, VALIDATE_PATH, POLICY, ["CREATE", "UPDATE"])
-    return {MUTATING: _configuration(MUTATING, pods), VALIDATING: _configuration(VALIDATING, policies)}
+    return {MUTATING: _configuration(MUTATING, mutating), VALIDATING: _configuration(VALIDATING, [policies])}
 
 
 def _webhook(settings: Settings, bundle: str, path: str, resource: Resource, operations: list[str]) -> Object:
@@ -43,11 +52,11 @@ def _webhook(settings: Settings, bundle: str, path: str, resource: Resource, ope
     }
 
 
-def _configuration(resource: Resource, webhook: Object) -> Object:
+def _configuration(resource: Resource, webhooks: list[Object]) -> Object:
     # The digest shows when something that used to be wanted no longer is, which `is_registered` cannot see.
-    digest = sha256(json.dumps(webhook).encode()).hexdigest()[:16]
+    digest = sha256(json.dumps(webhooks).encode()).hexdigest()[:16]
     metadata = {"name": NAME, "annotations": {_DIGEST: digest}}
-    return {"apiVersion": resource.api_version, "kind": resource.kind, "metadata": metadata, "webhooks": [webhook]}
+    return {"apiVersion": resource.api_version, "kind": resource.kind, "metadata": metadata, "webhooks": webhooks}
 
 
 def is_registered(wanted: Any, found: Any) -> bool:

@@ -67,6 +67,8 @@ def slim(query: Query, data: Object) -> Any:
         return _identity(data) | {"webhooks": [_only(hook, "name", "clientConfig") for hook in hooks]}
     if resource.kind == "APIService":
         return dig(data, "spec", "service") and _identity(data) | {"spec": _only(data["spec"], "service")}
+    if resource.kind == "LimitRange":
+        return _identity(data) | _only(data, "spec")
     if resource.group.endswith("cluster.x-k8s.io"):
         return _identity(data, "uid", "labels", "annotations") | _only(data, "spec")
     return _whole(data)

@@ -25,10 +25,11 @@ def want_support_objects(
 ) -> None:
     assert version.plan
     usable = set(filter(settings.may_touch, observed.namespaces))
+    exempt = set(version.policy.spec.operator.exempt_namespaces)
     reached: set[str] = set()
     for scope in version.plan.planner.scopes:
         templates = _templates(scope, version)
-        for namespace in _namespaces(scope, templates, version, running, observed) & usable:
+        for namespace in _namespaces(scope, templates, version, running, observed) & usable - exempt:
             reached.add(namespace)
             for template in templates:
                 data = template | {"metadata": template["metadata"] | {"namespace": namespace}}
@@ -41,7 +42,9 @@ def want_support_objects(
             wanted.kept.update([Key("ConfigMap", namespace, CA_CONFIG_MAP)] if version.references.lacks_ca else [])
     _want_trust_stores(wanted, version, owner, running, observed, reached)
     # After a scope is renamed, say, its old pods must still be able to restart a container.
-    wanted.kept.update(key for pods in running for key in pods.references if key.namespace in reached)
+    wanted.kept.update(
+        key for pods in running for key in pods.references if key.namespace in reached or key.namespace in exempt
+    )
 
 
 def _want_trust_stores(
@@ -59,6 +62,10 @@ def _want_trust_stores(
 
 
 def reach_findings(version: Version, settings: Settings) -> Iterator[Finding]:
+    for namespace in version.policy.spec.operator.fail_closed_namespaces:
+        if not settings.may_touch(namespace):
+            message = f"`failClosedNamespaces` lists `{namespace}`, whose pods the operator never sees."
+            yield Finding("namespace-out-of-reach", "warning", f"{namespace}/*", message, "Take it off that list.")
     for scope in version.policy.spec.scopes:
         for namespace in scope.workloads.namespaces if scope.workloads else ():
             if not settings.may_touch(namespace):

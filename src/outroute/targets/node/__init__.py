@@ -1,13 +1,21 @@
 """The `node` target: a tree that mirrors `/`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
+from outroute.analysis.findings import Finding
+from outroute.cluster.tree import MemoryTree
+from outroute.errors import InputError
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.programs.model import Form
+from outroute.redaction import Password
+from outroute.routing.proxies import Credentials
 from outroute.targets.limits import is_barred
+from outroute.targets.node.ca_stores import certificate_files, store_findings
+from outroute.targets.node.conflicts import beaten_findings
 from outroute.targets.node.docker import docker_files
-from outroute.targets.node.host import apt_files, certificate_files, dnf_files, shell_files
+from outroute.targets.node.host import apt_files, dnf_files, shell_files
 from outroute.targets.node.relay import UNIT_PREFIX, relay_files, relay_notes, relays_awaited, uses_node_relay
 from outroute.targets.node.systemd import default_environment_files, unit_files
 from outroute.targets.output import File, Materials, Output
@@ -39,6 +47,7 @@ def render_node(plan: Plan, materials: Materials) -> Output:
         return output
     output.files = sorted(node_files(plan, grants, materials), key=lambda file: file.path)
     output.steps = steps_after(output.files)
+    output.findings += node_findings(plan)
     for form, way in _ELSEWHERE.items():
         output.leave((name for name, grant in plan.grants.items() if grant.form is form), f"Use {way}.")
     for file in output.files:
@@ -48,6 +57,21 @@ def render_node(plan: Plan, materials: Materials) -> Output:
     if "shell" in plan.grants:
         output.notes.append("/etc/environment reaches new logins only.")
     return output
+
+
+def node_findings(plan: Plan) -> Iterator[Finding]:
+    """What would keep the files from taking effect on the nodes among the sources. It reads no password and no CA."""
+    grants = [grant for grant in plan.grants.values() if grant.form in (Form.UNIT, Form.HOST)]
+    for tree in plan.planner.inventory.trees if grants else ():
+        if plan.planner.policy.spec.trusted_ca:
+            yield from store_findings(tree, grants[0].component)
+        # A file that cannot be edited stops those who write it.
+        with suppress(InputError):
+            files = node_files(
+                plan, grants, Materials(lambda _: Credentials("user", Password("password")), tuple, tree)
+            )
+            written = {file.path: file.content for file in files}
+            yield from beaten_findings(grants, MemoryTree(written, tree), written, plan.planner.catalog)
 
 
 def node_files(plan: Plan, grants: list[Grant], materials: Materials) -> list[File]:

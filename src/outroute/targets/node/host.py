@@ -1,7 +1,7 @@
-"""The files of the host itself: those of apt, dnf and login shells, and the CA beside the public roots."""
+"""The files of the host itself: those of apt, dnf and login shells."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from outroute.formats.environment_file import parse_etc_environment, write_etc_environment
 from outroute.formats.managed_block import with_block, without_block
@@ -49,24 +49,3 @@ def shell_files(grant: Grant, materials: Materials) -> Iterator[File]:
     old = without_block(materials.node.read(ETC_ENVIRONMENT) or "")
     replaced = {assignment.line for assignment in parse_etc_environment(old) if assignment.name in COMMON_VARIABLES}
     yield File(ETC_ENVIRONMENT, with_block(old, write_etc_environment(grant.env()), dropping=replaced), is_shared=True)
-
-
-# The family's words in os-release, its folder of local CAs, and the command that rebuilds its bundle.
-CA_STORES = (
-    ("debian|ubuntu|alpine", "/usr/local/share/ca-certificates", "update-ca-certificates"),
-    ("rhel|fedora|centos|amzn", "/etc/pki/ca-trust/source/anchors", "update-ca-trust"),
-    ("suse", "/etc/pki/trust/anchors", "update-ca-certificates"),
-)
-_EITHER = "if command -v update-ca-trust >/dev/null; then update-ca-trust; else update-ca-certificates; fi"
-
-
-def certificate_files(grants: Sequence[Grant], materials: Materials) -> Iterator[File]:
-    release = materials.node.read("/etc/os-release") or ""
-    family = [store for store in CA_STORES if re.search(rf"^ID(_LIKE)?=.*({store[0]})", release, re.MULTILINE)][:1]
-    # Go reads the bundle once, when the program starts.
-    units = tuple(dict.fromkeys(unit for grant in grants for unit, _ in grant.units))
-    for _, directory, command in family or CA_STORES[:2]:
-        # Debian's tools take one certificate from each file.
-        for number, certificate in enumerate(materials.read_certificates(), 1):
-            path = f"{directory}/outroute-{number}.crt"
-            yield File(path, certificate, commands=(command if family else _EITHER,), restarts=units)

@@ -17,6 +17,7 @@ from outroute.plan.planner import Planner
 from outroute.targets.editing import Edit, Object
 from outroute.targets.output import Materials
 from outroute.targets.pods.named_lists import settled, with_items, with_value
+from outroute.targets.pods.resources import relay_resources
 from outroute.targets.pods.sidecar import (
     CREDENTIALS_VOLUME,
     DEFAULT_IMAGE,
@@ -48,6 +49,7 @@ class PodOptions:
     replace: bool = False  # Whether a container's own proxy settings give way.
     # Any text that changes with the credentials and tells nothing of them. Pods with older ones are then stale.
     credentials_revision: str = ""
+    by_webhook: bool = False
 
 
 def mutate_pod(workload: Workload, planner: Planner, materials: Materials, options: PodOptions) -> Edit:
@@ -109,7 +111,7 @@ class _Mutation:
             edit.added, edit.secrets = support.added, support.secrets
             sidecar = self._sidecar() if grant.relay_port else None
             volumes = (relay_volumes(grant) if sidecar else []) + ([CA_VOLUME] if self.has_ca else [])
-        record = Record(grant.scope.name, self._digest(sidecar), claims)
+        record = Record(grant.scope.name, self._digest(sidecar), claims, self.options.by_webhook)
         named = {store for outcome in self.outcomes.values() for store in stores_named_by(outcome.data, outcome.claim)}
         for store in filter(named.__contains__, TRUST_STORES):
             edit.added.append(store.config_map(workload.manifest.namespace, self.materials))
@@ -133,7 +135,9 @@ class _Mutation:
         image = self.options.image or old_image or DEFAULT_IMAGE
         self.edit.findings += sidecar_findings(self.grant, self.workload, image, self.planner.facts)
         self.edit.notes += port_notes(self.grant, self.workload)
-        return relay_container(self.grant, self.workload, image, has_ca=self.has_ca)
+        resources, clashes = relay_resources(self.workload, self.planner.inventory)
+        self.edit.findings += clashes
+        return relay_container(self.grant, self.workload, image, resources, has_ca=self.has_ca)
 
     def _digest(self, sidecar: Object | None) -> str:
         credentials = self.options.credentials_revision if self.grant.scope.credentials else ""

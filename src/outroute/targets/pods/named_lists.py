@@ -8,16 +8,20 @@ from outroute.targets.editing import Object
 
 
 def with_items(holder: Object, key: str, wanted: Sequence[Object], owned: Collection[str]) -> Object:
-    """A copy in which the list at `key` holds `wanted`, and nothing else with a name in `owned`."""
+    """A copy in which the list at `key` holds `wanted`, and nothing else with a name in `owned`.
+
+    Of variables with one name the last counts, and may refer to the earlier ones. So those stay, unless they are owned.
+    """
     old = holder.get(key) or []
     by_name = {item["name"]: item for item in wanted}
     missing = dict(by_name)
+    last = {text_at(item, "name"): index for index, item in enumerate(old)}
     new = []
-    for item in old:
+    for index, item in enumerate(old):
         name = text_at(item, "name")
-        if name in missing:
+        if name in missing and (name in owned or index == last[name]):
             new.append(settled(item, missing.pop(name)))
-        elif name not in owned and name not in by_name:
+        elif name not in owned:
             new.append(item)
     new += missing.values()
     return holder if new == old else with_value(holder, key, new)

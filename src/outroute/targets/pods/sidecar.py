@@ -34,7 +34,7 @@ def relay_volumes(grant: Grant) -> list[Object]:
     return volumes
 
 
-def relay_container(grant: Grant, workload: Workload, image: str, *, has_ca: bool) -> Object:
+def relay_container(grant: Grant, workload: Workload, image: str, resources: Object, *, has_ca: bool) -> Object:
     address = f"127.0.0.1:{grant.relay_port}"
     arguments = ["relay", f"{POLICY_DIRECTORY}/{POLICY_KEY}", "--scope", grant.scope.name, "--listen", address]
     # During a rolling update, two pods of one workload may meet on a node.
@@ -50,18 +50,10 @@ def relay_container(grant: Grant, workload: Workload, image: str, *, has_ca: boo
         "args": arguments,
         "restartPolicy": "Always",
         "startupProbe": {"exec": check, "periodSeconds": 2, "timeoutSeconds": 10, "failureThreshold": 60},
-        "resources": _resources(workload),
+        "resources": resources,
         "securityContext": _security_context(workload),
         "volumeMounts": mounts + ([CA_MOUNT] if has_ca else []),
     }
-
-
-def _resources(workload: Workload) -> Object:
-    """Beside containers with CPU limits, the sidecar must not cost the pod its QoS class or its place in a quota."""
-    others = (container for container in workload.containers if container.name != SIDECAR)
-    if all(dig(container.data, "resources", "limits", "cpu") for container in others):
-        return {kind: {"cpu": "250m", "memory": "192Mi"} for kind in ("requests", "limits")}
-    return {"requests": {"cpu": "10m", "memory": "64Mi"}, "limits": {"memory": "192Mi"}}
 
 
 def _security_context(workload: Workload) -> Object:

@@ -1,6 +1,6 @@
 """One container's variables: what it has of its own, and how outroute's join them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from outroute.analysis.findings import Finding
@@ -17,7 +17,7 @@ from outroute.routing.clients.java import TOOL_OPTIONS
 from outroute.routing.clients.node import OPT_IN
 from outroute.routing.proxies import Credentials
 from outroute.targets.editing import Object
-from outroute.targets.pods.named_lists import with_items
+from outroute.targets.pods.named_lists import settled, with_items, with_value
 from outroute.targets.pods.support import CA_DIRECTORY, CA_FILE, secret_name, url_key
 from outroute.targets.pods.trust import ALL_DIRECTORIES, DIRECTORIES_VARIABLE, JAVA_OPTION, has_own_trust_store
 
@@ -56,14 +56,34 @@ def grant_variables(grant: Grant) -> list[Object]:
 
 def without_claim(container: Object, claim: Claim) -> Object:
     """The container as it was before outroute wrote to it."""
+    env = list_at(container, "env")
+    # Where a name is repeated, outroute wrote to the last entry. Others may have been put after it since.
+    merged = {variable["name"]: index for index, variable in enumerate(env) if variable["name"] in claim.merged}
+    merged |= {v["name"]: index for index, v in enumerate(env) if v["name"] in merged and _has_proxy_options(v)}
     restored = []
-    for variable in list_at(container, "env"):
+    for index, variable in enumerate(env):
         name = variable["name"]
         rest = _own_part(name, text_at(variable, "value"))
-        # People add their JVM options to the variable that is there, even where outroute made it.
-        if name in claim.merged or (name in claim.added and name == TOOL_OPTIONS and rest not in ("", f"$({name})")):
-            restored.append({"name": name, "value": rest})
-    return with_items(container, "env", restored, claim.added)
+        # People add their JVM options to the variable that is there, even where outroute made it, or refer to it.
+        is_used = rest not in ("", f"$({name})") or any(later["name"] == name for later in env[index + 1 :])
+        is_added_to = name in claim.added and name == TOOL_OPTIONS and is_used
+        if index == merged.get(name) or is_added_to:
+            restored.append(settled(variable, {"name": name, "value": rest}))
+        elif name not in claim.added:
+            restored.append(variable)
+    return container if restored == env else with_value(container, "env", restored)
+
+
+def _has_proxy_options(variable: Object) -> bool:
+    return variable["name"] in JAVA_VARIABLES and is_own_proxy_setting(variable["name"], text_at(variable, "value"))
+
+
+def _without_java_proxy(container: Object, names: Collection[str]) -> Object:
+    env = [
+        v | {"value": without_proxy_options(text_at(v, "value"))} if v["name"] in names and _has_proxy_options(v) else v
+        for v in list_at(container, "env")
+    ]
+    return container | {"env": env} if env else container
 
 
 def _own_part(name: str, value: str) -> str:
@@ -121,9 +141,9 @@ def with_variables(
     merged = [name for name in variables if name in written.keys() - dropped]
     outcome.claim = Claim(tuple(name for name in variables if name not in merged), tuple(merged))
     # What is still wanted changes where it stands, since later variables may refer to it.
-    outdated = Claim(*(tuple(set(part) - variables.keys()) for part in (earlier.added, earlier.merged)))
-    variables |= {name: {"name": name, "value": without_proxy_options(text)} for name, text in in_java.items() if text}
-    outcome.data = with_items(without_claim(container.data, outdated), "env", list(variables.values()), dropped)
+    outdated = Claim(tuple(set(earlier.added) - set(outcome.claim.added)), earlier.merged)
+    data = _without_java_proxy(without_claim(container.data, outdated), own)
+    outcome.data = with_items(data, "env", list(variables.values()), dropped)
     return outcome
 
 

@@ -21,6 +21,8 @@ from outroute.targets.provisioners.first_boot import BOUND_AT_FIRST_BOOT, with_s
 # On a Cluster. It names the policy from which the operator writes that cluster's Secret.
 POLICY_ANNOTATION = "outroute.dev/policy"
 CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name"
+# Without it, `clusterctl move` leaves behind a Secret that has no owner.
+_MOVE_LABEL = "clusterctl.cluster.x-k8s.io/move"
 PATCHES = f"{OWN_DIRECTORY}/patches"
 SECRET_SUFFIX = "-outroute"
 _MARK = "outroutetrial"
@@ -89,6 +91,7 @@ def bootstrap_secret(plan: Plan, materials: Materials, cluster: str, namespace: 
     for entry in bootstrap_files(plan, materials):
         content = contents.get(entry.file.path, HEADER)
         data[entry.key] = to_base64(to_base64(content) if entry.is_encoded else content)
-    metadata = {"name": secret_name(cluster), "namespace": namespace, "labels": {CLUSTER_LABEL: cluster}}
+    labels = {CLUSTER_LABEL: cluster, _MOVE_LABEL: ""}
+    metadata = {"name": secret_name(cluster), "namespace": namespace, "labels": labels}
     metadata = {key: value for key, value in metadata.items() if value}
     return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "type": "Opaque", "data": data}

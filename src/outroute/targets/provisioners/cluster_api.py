@@ -25,6 +25,7 @@ from outroute.targets.node.relay import relay_notes
 from outroute.targets.output import Materials
 from outroute.targets.provisioners import bootstrap_files as bootstrap
 from outroute.targets.provisioners.bootstrap_files import PATCHES, BootstrapFile
+from outroute.targets.provisioners.class_patches import patch_findings
 from outroute.targets.provisioners.file_entries import CONTENT_LIMIT, file_entry, joined_entries, users_entries
 from outroute.targets.provisioners.first_boot import BOUND_AT_FIRST_BOOT, SCRIPT, first_boot_script
 
@@ -86,6 +87,8 @@ class _Editor:
         self._put(changed, ("preKubeadmCommands",), self._commands(files))
         self._point_at_patches(changed)
         self.result.findings += self._limits()
+        if files:
+            self.result.findings += self._overriding(files, changed)
         if changed != self.manifest.data:
             self.result.changed = changed
             self._note(_EFFECTS[self.manifest.kind])
@@ -186,6 +189,19 @@ class _Editor:
     def _find(self, rule: str, severity: Severity, component: str, message: str, fix: str) -> None:
         location = self.manifest.location.at(*self.path)
         self.result.findings.append(Finding(rule, severity, component, message, fix, location=location))
+
+    def _overriding(self, files: list[BootstrapFile], changed: Object) -> Iterator[Finding]:
+        """The user's own files, and a ClusterClass's patches."""
+        theirs = machine.plain_files(users_entries(list_at(self.config, "files")), "content")
+        where = self.manifest.location.at(*self.path, "files")
+        yield from machine.own_file_findings(self.plan, self.grants, theirs, (entry.file for entry in files), where)
+        fields: list[tuple[str, ...]] = [("files",), ("preKubeadmCommands",)]
+        fields += [(phase, "patches", "directory") for phase in _PHASES if self.static]
+        written = [(*self.path, *field) for field in fields if dig(changed, *self.path, *field)]
+        classes = self.plan.planner.inventory.by_kind.get("ClusterClass", [])
+        yield from patch_findings(self.manifest, written, classes, self.grants[0].component)
+        if self.manifest.kind == "KubeadmControlPlaneTemplate" and not classes:
+            self._note("Its ClusterClass's patches may replace this edit. Pass that too, and they are checked.")
 
     def _limits(self) -> Iterator[Finding]:
         here = self.manifest.location.at(*self.path)

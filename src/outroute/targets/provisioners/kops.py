@@ -4,7 +4,7 @@ File assets give a service exactly its own settings, and the API server has a fi
 Everything else can be reached only by `egressProxy`, which reaches far more than a scope may name.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
 
@@ -12,14 +12,15 @@ from outroute.analysis.findings import Finding
 from outroute.cluster.discovery.kops import ADDON_DIRECTORY, EGRESS_COMPONENTS, egress_path
 from outroute.cluster.manifest import Manifest
 from outroute.formats.command_line import comma_list
-from outroute.formats.untyped import list_at, text_at
-from outroute.formats.yaml_documents import dump_documents
+from outroute.formats.prose import listed
+from outroute.formats.untyped import dig, list_at, text_at
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
 from outroute.programs.model import Form
 from outroute.targets import machine
 from outroute.targets.editing import Edit, Object, check_shape, put
 from outroute.targets.limits import credentials_refusals, is_barred, limit
+from outroute.targets.node.ca_stores import install_script
 from outroute.targets.node.relay import relay_notes
 from outroute.targets.one_setting import one_setting
 from outroute.targets.output import HEADER, File, Materials
@@ -29,6 +30,9 @@ _PREFIX = "outroute-"
 _SERVICES = ("containerd", "kubelet")  # The ones that every kops machine has.
 _API_SERVER_ENV = ("spec", "kubeAPIServer", "env")
 _API_SERVER_RECORD = ("metadata", "annotations", "outroute.dev/api-server-env")
+_HOST_CERTIFICATE_USERS = ("etcd", "kops-controller")
+# By a word in an image's name.
+_READ_ONLY_IMAGES = {"flatcar": "Flatcar", "cos-cloud/": "Container-Optimized OS", "bottlerocket": "Bottlerocket"}
 _NO_CREDENTIALS = "kops has no field for the proxy's password, and a Cluster is no place for one."
 _NO_CREDENTIALS_FIX = "Have the proxy admit the nodes by address, and give this scope that proxy with no `credentials`."
 _ROLL = "Run `kops update cluster` and `kops rolling-update cluster`; this edit replaces every machine."
@@ -54,7 +58,7 @@ def edit_cluster(manifest: Manifest, plan: Plan, materials: Materials) -> Edit:
     if [grant.component for grant in shared] == ["kube-apiserver"] and not has_own_egress:
         # The field came with kops 1.31, which every Kubernetes from 1.31 on needs.
         api_server = shared.pop() if plan.planner.facts.at_least((1, 31)) and not shared[0].relay_port else None
-    _set_api_server(changed, api_server)
+    edit.findings += _set_api_server(changed, api_server)
     if not shared and has_own_egress:
         # The cluster may depend on the egressProxy that it has, so that is mended rather than removed.
         shared = [grant for grant in services if not grant.relay_port][:1]
@@ -71,6 +75,12 @@ def edit_cluster(manifest: Manifest, plan: Plan, materials: Materials) -> Edit:
 
     files = machine.machine_files(replace(plan, guarded_units=guarded), services, materials)
     files = [file for file in files if not machine.is_certificate(file)]
+    theirs = machine.plain_files(list_at(manifest.data, "spec", "fileAssets"), "content")
+    edit.findings += machine.own_file_findings(
+        plan, services, theirs, files, manifest.location.at("spec", "fileAssets")
+    )
+    if plan.planner.policy.spec.trusted_ca:
+        edit.findings += _trust_findings(manifest, grants + addons.grants)
     _replace_own(changed, "fileAssets", [_asset(file) for file in files + addons.files])
     _replace_own(changed, "hooks", [_addon_hook()] if addons.files else [])
     if grants or addons.grants:
@@ -85,22 +95,41 @@ def edit_cluster(manifest: Manifest, plan: Plan, materials: Materials) -> Edit:
 
 
 def edit_instance_group(manifest: Manifest, plan: Plan, materials: Materials) -> Edit:
-    """The CA goes into user data, since a file asset comes too late for nodeup's own download."""
+    """The CA goes into user data, since a file asset comes too late for nodeup's own download.
+
+    A boothook runs before all else there. A cloud-config part would replace the `ca_certs` of the user's own, and
+    on several systems cloud-init skips that module.
+    """
     check_shape(manifest, ("spec", "additionalUserData"), list)
-    parts = []
-    if plan.planner.policy.spec.trusted_ca and _reachable(plan):
-        config = dump_documents({"ca_certs": {"trusted": list(materials.read_certificates())}})
-        parts = [
-            {"name": f"{_PREFIX}ca.cfg", "type": "text/cloud-config", "content": f"#cloud-config\n{HEADER}{config}"}
-        ]
+    edit, grants, parts = Edit(), _reachable(plan), []
+    if plan.planner.policy.spec.trusted_ca and grants:
+        image = text_at(manifest.data, "spec", "image").lower()
+        if system := next((name for word, name in _READ_ONLY_IMAGES.items() if word in image), None):
+            message = f"InstanceGroup {manifest.name} runs {system}, where kops cannot add a trusted CA."
+            edit.findings.append(limit(grants[0], message, "Build the CA into the image.", is_error=False))
+        else:
+            script = f"#!/bin/sh\n{HEADER}{install_script(materials.read_certificates())}"
+            parts = [{"name": f"{_PREFIX}ca.sh", "type": "text/cloud-boothook", "content": script}]
     changed = deepcopy(manifest.data)
     _replace_own(changed, "additionalUserData", parts)
-    if changed == manifest.data:
-        return Edit()
-    if parts and "flatcar" in text_at(manifest.data, "spec", "image").lower():
-        message = f"InstanceGroup {manifest.name} runs Flatcar, where kops cannot add a trusted CA."
-        return Edit(findings=[limit(_reachable(plan)[0], message, "Build the CA into the image.", is_error=False)])
-    return Edit(changed, notes=[f"InstanceGroup {manifest.name}: this edit replaces its machines."])
+    if changed != manifest.data:
+        edit.changed = changed
+        edit.notes.append(f"InstanceGroup {manifest.name}: this edit replaces its machines.")
+    return edit
+
+
+def _trust_findings(manifest: Manifest, grants: Sequence[Grant]) -> Iterator[Finding]:
+    """The pods that kops generates with the roots of their own image."""
+    names = [grant.component for grant in grants]
+    mountable = [name for name in names if name in _HOST_CERTIFICATE_USERS]
+    if mountable and dig(manifest.data, "spec", "useHostCertificates") is not True:
+        message = f"Without `useHostCertificates`, the CA does not reach the pods of {listed(mountable)}."
+        fix = "Set `spec.useHostCertificates: true`, on an image with its bundle in /etc/ssl/certs, such as Ubuntu."
+        yield Finding("ca-not-trusted", "warning", mountable[0], message, fix, location=manifest.location.at("spec"))
+    if others := [grant.component for grant in grants if grant.form is Form.POD and grant.component not in mountable]:
+        message = f"Nothing in a kops Cluster takes the CA into the pods of {listed(others)}."
+        fix = "Have the proxy pass their calls to the cloud's API without inspecting them."
+        yield Finding("ca-not-trusted", "warning", others[0], message, fix, location=manifest.location)
 
 
 def _reachable(plan: Plan) -> list[Grant]:
@@ -112,12 +141,17 @@ def _replace_own(changed: Object, key: str, ours: Sequence[Object]) -> None:
     put(changed, ("spec", key), [*theirs, *ours])
 
 
-def _set_api_server(changed: Object, grant: Grant | None) -> None:
+def _set_api_server(changed: Object, grant: Grant | None) -> list[Finding]:
     ours = comma_list(text_at(changed, *_API_SERVER_RECORD))
     env = grant.env() if grant else {}
+    names = [text_at(each, "name") for each in list_at(changed, *_API_SERVER_ENV)]
     theirs = [each for each in list_at(changed, *_API_SERVER_ENV) if text_at(each, "name") not in (*ours, *env)]
     put(changed, _API_SERVER_ENV, theirs + [{"name": name, "value": value} for name, value in env.items()])
     put(changed, _API_SERVER_RECORD, ",".join(env))
+    if not (grant and (replaced := [name for name in names if name in env and name not in ours])):
+        return []
+    message = f"`kubeAPIServer.env` had its own {', '.join(replaced)}, which the policy's settings replace."
+    return [Finding("own-settings-replaced", "warning", grant.component, message, "Check that the policy says it all.")]
 
 
 def _asset(file: File) -> Object:

@@ -5,10 +5,13 @@ from collections.abc import Collection, Iterator, Sequence
 from outroute.analysis.findings import Finding
 from outroute.cluster.effective.node import node_processes
 from outroute.cluster.process import Process
-from outroute.cluster.tree import MemoryTree, Tree
+from outroute.cluster.tree import MemoryTree, Tree, locate_text, read_json
+from outroute.formats.prose import listed
+from outroute.formats.untyped import mapping_at
 from outroute.location import Location
 from outroute.plan.grants import Grant
 from outroute.programs.catalog import Catalog
+from outroute.programs.hooks.docker import DAEMON_JSON
 from outroute.routing.variables import COMMON_VARIABLES, is_proxy_variable
 
 _DOCKER_FLAGS = ("--http-proxy", "--https-proxy", "--no-proxy")
@@ -33,6 +36,20 @@ def conflict_findings(
     return list(dict.fromkeys(findings))
 
 
+def beaten_findings(grants: Sequence[Grant], after: Tree, written: Collection[str], catalog: Catalog) -> list[Finding]:
+    """Only those that keep the policy from taking effect."""
+    ours = {after.locate(path).file for path in written}
+    processes = node_processes(after, catalog)
+    return [
+        finding
+        for grant in grants
+        for unit, prefix in grant.units or [("", "")]
+        if (process := _process_of(grant, unit, processes))
+        for finding in _winners(grant, process, prefix, ours)
+        if finding.severity == "error"
+    ]
+
+
 def _process_of(grant: Grant, unit: str, processes: list[Process]) -> Process | None:
     return next((p for p in processes if p.unit == unit and (unit or p.component == grant.component)), None)
 
@@ -52,9 +69,13 @@ def _winners(grant: Grant, process: Process, prefix: str, ours: set[str]) -> Ite
     beaten += [(name, process.location) for name in wanted if name not in settings]
     if process.program and process.program.writer == "docker":
         beaten += [(flag, process.location) for flag in _DOCKER_FLAGS for w in process.arguments if w.startswith(flag)]
+        if process.tree and any(mapping_at(read_json(process.tree, DAEMON_JSON), "proxies").values()):
+            beaten.append(("`proxies` in daemon.json", locate_text(process.tree, DAEMON_JSON, '"proxies"')))
     extra = [name for name in foreign if name in COMMON_VARIABLES or "::proxy" in name]
     if beaten:
-        name, origin = beaten[0]
+        origin = beaten[0][1]
+        flags = [name for name, _ in beaten if name in _DOCKER_FLAGS]
+        name = listed(flags) if flags else beaten[0][0]
         message = f"A hand-made setting of {name} beats outroute's, so the policy would not take effect."
         fix = "Remove that setting." + (f" `systemctl cat {process.unit}` shows every file." if process.unit else "")
         yield Finding("hand-made-wins", "error", grant.component, message, fix, location=origin)
