@@ -149,7 +149,6 @@ class Embedded(Part, frozen=True, kw_only=True):
 
     name: Name
     prefix: Annotated[str, Meta(pattern=r"^[A-Z_]+\Z")]
-    may_have_credentials: bool = False  # `exposesCredentials` does not apply to the variables with the prefix.
 
 
 class Spec(Part, frozen=True, kw_only=True):
