@@ -1,4 +1,4 @@
-debian curl git openjdk-17-jdk-headless ruby wget
+debian curl git libpacparser1 openjdk-17-jdk-headless ruby wget
 conda curl-7.85 curl=7.85.0
 conda curl-8 curl=8.23.0
 conda node nodejs=26.10.0

@@ -18,12 +18,11 @@ from outroute.cluster.effective.unread import unread_files
 from outroute.cluster.facts import Facts, Rank
 from outroute.formats.assignments import intended_variables
 from outroute.location import Location
+from outroute.plan.pac_draft import PLACEHOLDER, PacDraft
 from outroute.programs.model import Form
 from outroute.redaction import printable, without_credentials
 from outroute.routing.destination import Destination
 from outroute.routing.entries import Entry, EntrySet, Kind
-
-_PLACEHOLDER = "http://proxy.example.invalid:3128"
 
 Proxies = tuple[str, str]  # For http and for https; "" where there is none.
 
@@ -39,9 +38,11 @@ class _Scope:
     client: str = ""
     needs_relay: bool = False
     note: str = ""
+    pac: PacDraft | None = None  # Where its proxies come from.
 
 
-def draft_policy(analysis: Analysis) -> str:
+def draft_policy(analysis: Analysis, pac: PacDraft | None = None) -> str:
+    """A PAC file's proxies replace the commonest of those that exist."""
     users = [
         (caller, env) for caller in analysis.callers if caller.is_main and _proxies(env := _meant(caller)) != ("", "")
     ]
@@ -50,6 +51,10 @@ def draft_policy(analysis: Analysis) -> str:
     counts = Counter(_proxies(env) for _, env in users)
     main = max(counts, key=lambda pair: (bool(pair[1]), counts[pair]), default=(fallback, fallback))
     scopes, left_out = _scopes(users, analysis, main)
+    if pac:
+        for scope in (scope for scope in scopes if scope.proxies == main):
+            scope.proxies, scope.pac = pac.proxies, pac
+        main = pac.proxies
     lines = [
         "# A draft from the settings that exist. Read it, then try it with `outroute plan`.",
         "apiVersion: outroute.dev/v1alpha1",
@@ -58,8 +63,10 @@ def draft_policy(analysis: Analysis) -> str:
         "spec:",
     ]
     if main == ("", ""):
-        lines += ["  # The sources show no proxy. Put yours here.", f"  httpsProxy: {_PLACEHOLDER}"]
+        lines += ["  # The sources show no proxy. Put yours here.", f"  httpsProxy: {PLACEHOLDER}"]
     lines += _proxy_lines(main, "  ")
+    if pac and pac.fallbacks:
+        lines.append(f"  fallbackProxies: {json.dumps(pac.fallbacks)}")
     if not main[1] and main[0]:
         lines.append("  # No https proxy was found, and it is never inherited. Image pulls need httpsProxy.")
     has_credentials = any(scope.has_credentials and scope.proxies == main for scope in scopes)
@@ -67,6 +74,7 @@ def draft_policy(analysis: Analysis) -> str:
         lines += _credentials_lines("proxy-login", "  ")
     lists = [text for _, env in users for name in LIST_NAMES if (text := env.get(name))]
     lines += _bypass_lines([*lists, *_hosts_beyond_auto(analysis)], analysis.facts)
+    lines += _pac_lines(pac) if pac else ()
     lines += _fact_lines(analysis.facts)
     lines.append("  scopes:")
     lines += [line for scope in scopes for line in _scope_lines(scope, main, has_credentials)]
@@ -219,6 +227,15 @@ def _bypass_lines(lists: Sequence[str], facts: Facts) -> Iterator[str]:
     yield from (f"    # Dropped, as too broad or no entry at all: {printable(word)}" for word in dropped)
 
 
+def _pac_lines(pac: PacDraft) -> Iterator[str]:
+    if pac.entries and not pac.is_only:
+        yield "    # From the PAC file:"
+        yield from (f"    - {json.dumps(str(entry))}" for entry in pac.entries)
+    if pac.notes:
+        yield "  # Not carried over from the PAC file:"
+        yield from (f"  # - {note}" for note in pac.notes)
+
+
 def _is_derived(entry: Entry, derived: Sequence[Entry], facts: Facts) -> bool:
     word = auto_word_for(Destination("https", entry.host_text), facts) if entry.kind is Kind.ADDRESS else None
     if word and word != "metadata":
@@ -260,7 +277,16 @@ def _scope_lines(scope: _Scope, main: Proxies, main_has_credentials: bool) -> It
     if scope.proxies != main:
         yield from _proxy_lines(scope.proxies, "      ")
         yield from _credentials_lines(f"proxy-login-{scope.name}", "      ") if scope.has_credentials else ()
-    if scope.needs_relay and (main_has_credentials if scope.proxies == main else scope.has_credentials):
+    has_credentials = main_has_credentials if scope.proxies == main else scope.has_credentials
+    if scope.pac and scope.pac.is_only:
+        yield "      only:  # As in the PAC file, all else goes direct."
+        yield from (f"        - {json.dumps(str(entry))}" for entry in scope.pac.entries)
+        return
+    if scope.needs_relay and has_credentials:
         yield "      relay: true  # Others could read its settings, so the relay holds the credentials."
-        if scope.members:
-            yield "      shareCredentialsWithNode: true  # Any process on the node can use that relay."
+    elif scope.pac and scope.pac.fallbacks:
+        yield "      relay: true  # Only the relay can turn to fallbackProxies."
+    else:
+        return
+    if scope.members and has_credentials:
+        yield "      shareCredentialsWithNode: true  # Any process on the node can use that relay."
