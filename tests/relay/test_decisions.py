@@ -4,6 +4,7 @@ import pytest
 
 from outroute.redaction import Password
 from outroute.relay.access import parse_access
+from outroute.relay.account import Account
 from outroute.relay.failures import Failure
 from outroute.relay.rules import Rules
 from outroute.routing.destination import Destination
@@ -18,7 +19,7 @@ LOCAL = [
 ]
 ONLY = EntrySet(map(parse_entry, ["vcenter.corp.example", "2001:db8::/32"]))
 PROXIES = Proxies(Proxy.parse("plain.corp.example:80"), Proxy.parse("secure.corp.example:3128"))
-RULES = Rules(Router(PROXIES, only=ONLY), Credentials("alice", Password("hush")))
+RULES = Rules(Router(PROXIES, only=ONLY), Account(Credentials("alice", Password("hush"))))
 
 
 @pytest.mark.parametrize("address", LOCAL)
@@ -55,7 +56,7 @@ def test_it_admits_the_listed_clients_alone():
 def test_a_tunnels_next_hop_and_who_gets_the_credentials(target, next_hop):
     route = RULES.for_tunnel(target)
     assert str(route.next_hop) == next_hop
-    assert bool(route.credentials_header) == (next_hop.encode() != target)
+    assert bool(route.account) == (next_hop.encode() != target)
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def requests_in(*pieces):
 
 
 def body_of(events):
-    return b"".join(event for event in events if isinstance(event, bytearray))
+    return b"".join(event for event in events if isinstance(event, bytes))
 
 
 @LONGER

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import socket
 import threading
 
@@ -96,7 +97,8 @@ def test_a_reset_is_not_passed_off_as_the_end(relay):
 @pytest.mark.parametrize(
     ("answer", "expected"),
     [
-        (b"HTTP/1.1 407 No\r\nProxy-Authenticate: Basic\r\n\r\n", "407 Upstream Proxy {} Requires Authentication: it"),
+        (b"HTTP/1.1 407 No\r\nProxy-Authenticate: NTLM\r\n\r\n", "407 Upstream Proxy {} Requires Authentication: it"),
+        (b"HTTP/1.1 500 No\r\nX-Squid-Error: ERR_CANNOT_FORWARD 0\r\n\r\n", "503 DNS Lookup Failed: Upstream Proxy {}"),
         (b"HTTP/1.1 403 No\r\n\r\n", f"403 Forbidden: Upstream Proxy {{}} does not admit {CLOUD}:443"),
         (b"HTTP/1.1 503 No\r\nX-Squid-Error: ERR_DNS_FAIL 0\r\n\r\n", "503 DNS Lookup Failed: Upstream Proxy {}"),
         (b"HTTP/1.1 302 Portal\r\n\r\n", f"502 Upstream Proxy {{}} Did Not Reach {CLOUD}:443: it answered 302"),
@@ -180,7 +182,8 @@ def test_a_tunnel_may_follow_a_request_in_one_packet(relay, origin):
 
 def test_an_old_client_gets_no_chunks(relay):
     with replying(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n0\r\n\r\n") as server:
-        assert relay.ask(request(server, version="1.0")) == b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\nok"
+        answer = relay.ask(request(server, version="1.0"))
+    assert re.fullmatch(rb"HTTP/1.1 200 OK\r\nVia: 1.1 outroute-\w+\r\nConnection: close\r\n\r\nok", answer)
 
 
 def test_bodies_stream_both_ways_at_once(relay):

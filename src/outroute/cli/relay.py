@@ -90,7 +90,11 @@ def command(
         from outroute.relay.loading import Loader
         from outroute.relay.service import Options, run_relay
     except ModuleNotFoundError as error:
-        if error.name not in ("uvloop", "httptools"):
+        if error.name != "uvloop":
             raise
         raise InputError(f"the relay needs {error.name}; install the extra: pip install 'outroute[relay]'") from None
-    run_relay(Loader(policy_path, scope, sources), Options(listen, allow, Limits(**limits), share_port, no_splice))
+    loader, options = (
+        Loader(policy_path, scope, sources),
+        Options(listen, allow, Limits(**limits), share_port, no_splice),
+    )
+    run_relay(loader, options, may_reload_in_child=not loader.reads_standard_input)

@@ -10,6 +10,8 @@ from outroute.relay.poller import Poller
 from outroute.relay.tls import Tls
 
 READ_BYTES = 64 * 2**10
+# What is read may have to wait for a stalled peer, so this bounds the memory of each further one.
+_CONGESTED_READ_BYTES = 8 * 2**10
 # A peer that is always ready must still let the other connections have their turn.
 _READS_PER_TURN = 16
 _LINGER_SECONDS = 2
@@ -27,10 +29,11 @@ class Channel:
 
     def read(self) -> bytes | None:
         """None while there is nothing to read, and empty at the end."""
+        size = _CONGESTED_READ_BYTES if self.poller.is_congested else READ_BYTES
         try:
             if self.tls is None:
-                return self.socket.recv(READ_BYTES)
-            while not self.tls.is_ended and (received := self.socket.recv(READ_BYTES)):
+                return self.socket.recv(size)
+            while not self.tls.is_ended and (received := self.socket.recv(size)):
                 if data := self.tls.decrypt(received):
                     return data
         except BlockingIOError:
@@ -68,6 +71,7 @@ class Channel:
     async def send(self, data: bytes, patience: float) -> None:
         """Returns once the kernel has it all. `patience` is the longest wait without progress."""
         self.queue(data)
+        del data
         while not self.flush():
             await self.poller.wait(self.poller.when_writable, self.fd, time.monotonic() + patience)
 

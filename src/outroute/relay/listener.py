@@ -18,6 +18,7 @@ from outroute.routing.destination import bracketed
 
 _BACKLOG = 4096
 _ACCEPTS_PER_TURN = 64
+_MOST_SURPLUS = 16
 _PAUSE_SECONDS = 0.1
 _FIXES = {
     errno.EADDRINUSE: "stop what listens there, or choose another port with --listen or `relayPort`",
@@ -50,6 +51,7 @@ class Listener:
         self._accept_descriptor: Any = sock._accept  # type: ignore[attr-defined]
         self._loop = asyncio.get_running_loop()
         self._tasks: dict[Session, asyncio.Task[None]] = {}
+        self._surplus: dict[Session, asyncio.Task[None]] = {}
         # Given up when descriptors run out, so that a client can still be told.
         self._reserve = _spare_descriptor()
         self._resume()
@@ -82,12 +84,22 @@ class Listener:
             if not (relay.access.admits(host) or plain_address(host).is_loopback):
                 self._turn_away(client, host, port, not_admitted(host))
             elif relay.connections >= relay.limits.connections:
-                self._turn_away(client, host, port, overloaded(f"it takes {relay.limits.connections} connections"))
+                self._take_surplus(Session(relay, Channel(client, relay.poller), host, port, is_surplus=True))
+                return None  # So that it is heard before others push it out.
             else:
                 session = Session(relay, Channel(client, relay.poller), host, port)
                 relay.sessions += 1
                 self._tasks[session] = self._loop.create_task(self._serve(session))
         return None
+
+    def _take_surplus(self, session: Session) -> None:
+        """A full relay is still healthy, so it reads what a few more clients ask. The oldest makes room."""
+        if len(self._surplus) >= _MOST_SURPLUS:
+            oldest = next(iter(self._surplus))
+            self._surplus.pop(oldest).cancel()
+            oldest.turn_away()
+        task = self._surplus[session] = self._loop.create_task(session.run())
+        task.add_done_callback(lambda _: self._surplus.pop(session, None))
 
     def _next_client(self) -> tuple[socket.SocketType, str, int]:
         fd, address = self._accept_descriptor()
@@ -107,7 +119,7 @@ class Listener:
         with contextlib.suppress(OSError):
             client.send(failure.response())
             client.shutdown(socket.SHUT_WR)
-            client.recv(READ_BYTES)  # UnreadFile bytes would turn the close into a reset.
+            client.recv(READ_BYTES)  # Unread bytes would turn the close into a reset.
         client.close()
 
     def _shed(self, failure: Failure) -> None:

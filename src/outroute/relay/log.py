@@ -4,6 +4,7 @@ import contextlib
 import os
 import select
 import threading
+import time
 from collections import deque
 
 from outroute.redaction import printable
@@ -15,7 +16,8 @@ _BATCH_SECONDS = 0.02
 
 
 class Log:
-    def __init__(self, fd: int = 2) -> None:
+    def __init__(self, scope: str, fd: int = 2) -> None:
+        self._scope, self._second, self._scope_and_time = scope, 0, ""
         self.dropped = 0
         self._fd = fd
         self._lines: deque[str] = deque()
@@ -28,7 +30,11 @@ class Log:
 
     def request(self, client: str, method: bytes, route: Route | None, status: int, failure: Failure | None) -> None:
         """A URL's path and query are left out, since they may hold tokens."""
-        line = f"client={client} method={method.decode() or '-'} status={status}{route.log_fields if route else ''}"
+        if (second := int(time.time())) != self._second:
+            now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))
+            self._second, self._scope_and_time = second, f" scope={self._scope} time={now}"
+        fields = route.log_fields if route else ""
+        line = f"client={client} method={method[:32].decode() or '-'} status={status}{fields}{self._scope_and_time}"
         self._add(f'{line} error="{failure.phrase}"' if failure else line)
 
     def close(self) -> None:

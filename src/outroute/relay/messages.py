@@ -1,18 +1,29 @@
-"""HTTP/1 bytes to events, by llhttp. No I/O."""
+"""HTTP/1 bytes to events (RFC 9112). No I/O.
+
+It takes whatever has one reading, as Go and curl do, and refuses what two programs could frame differently.
+Nothing that it tolerates is passed on as it came, since `forwarding` writes every message anew.
+"""
 
 import re
 from collections import deque
 from dataclasses import dataclass, field
-from typing import Any
 
-import httptools
-
-from outroute.relay.channel import Channel
-from outroute.relay.failures import Failure, bad_request, bad_response, cause_of, timed_out, upstream_refusal
+from outroute.relay.failures import Failure, bad_request
 from outroute.relay.limits import MAX_HEAD_BYTES
-from outroute.relay.rules import Route
 
 Header = tuple[bytes, bytes]
+
+HEAD_END = re.compile(rb"\n\r?\n")
+_TOKEN = rb"[!#$%&'*+.^_`|~0-9A-Za-z-]+"
+_REQUEST_LINE = re.compile(rb"(%s) +([^\x00-\x20\x7f]+) +HTTP/(\d)\.(\d)" % _TOKEN)
+_METHOD_SO_FAR = re.compile(rb"%s(?: |\Z)" % _TOKEN)
+_STATUS_LINE = re.compile(rb"HTTP/1\.(\d) +([1-9]\d\d)(?:[ \t]+([^\x00\r]*))?")
+_REQUEST_FIELD = re.compile(rb"(%s):([^\x00-\x08\x0a-\x1f\x7f]*)" % _TOKEN)
+# Section 5.1: a proxy removes the white space before a response's colon.
+_RESPONSE_FIELD = re.compile(rb"(%s)[ \t]*:([^\x00\r]*)" % _TOKEN)
+_FIELD_WITH_ODD_NAME = re.compile(rb"[ -9;-~]+:[^\x00\r]*")
+_FRAMING_FIELD = re.compile(rb"\s*(?:content-length|transfer-encoding)\s*:", re.IGNORECASE)
+_CHUNK_SIZE = re.compile(rb"0*([0-9A-Fa-f]{1,15})[ \t]*(?:;[^\x00\r]*)?")
 
 
 @dataclass(slots=True)
@@ -26,16 +37,28 @@ class Head:
     method: bytes = b""
     target: bytes = field(default=b"", repr=False)  # A response has its reason phrase here.
     status: int = 0
-    keeps_alive: bool = False
-    upgrades: bool = False
+    length: int | None = None
+    is_chunked: bool = False
+    codings: bytes = b""  # A response's transfer codings besides `chunked`.
 
-    @property
-    def is_chunked(self) -> bool:
-        return b"transfer-encoding" in self.values
+    def words(self, name: bytes) -> list[bytes]:
+        value = self.values.get(name)
+        return [] if value is None else [word.strip(b" \t") for word in value.lower().split(b",")]
 
     @property
     def announces_body(self) -> bool:
-        return self.is_chunked or bool(self.values.get(b"content-length", b"").strip(b"0"))
+        return self.is_chunked or bool(self.length)
+
+    @property
+    def keeps_alive(self) -> bool:
+        options = self.words(b"connection")
+        if b"transfer-encoding" in self.values and b"content-length" in self.values:
+            return False
+        return b"close" not in options and (self.version == "1.1" or b"keep-alive" in options)
+
+    @property
+    def upgrades(self) -> bool:
+        return b"upgrade" in self.values and (self.status == 101 or b"upgrade" in self.words(b"connection"))
 
 
 @dataclass(slots=True)
@@ -43,177 +66,229 @@ class End:
     trailers: list[Header]
 
 
-# A bytearray is a piece of the body. Nothing follows a Failure.
-Event = Head | bytearray | End | Failure
+# Bytes are a piece of the body. Nothing follows a Failure.
+Event = Head | bytes | End | Failure
 
 
 def head_too_large() -> Failure:
     return Failure(431, "bad_request", f"Header Fields Too Large: the limit is {MAX_HEAD_BYTES} bytes")
 
 
-class Reader:
-    """Feed it bytes, and take from `events`. After a CONNECT or an upgrade, bytes gather in `rest`."""
+def _malformed() -> Failure:
+    return bad_request("malformed or ambiguous HTTP")
 
-    def __init__(self, parser_type: Any = httptools.HttpRequestParser) -> None:
+
+def parse_request(data: bytes) -> Head:
+    """`data` is a whole head, with its empty line. Raises Failure."""
+    # Either line end, but not both: a bare LF among CRLFs is a line to some and a part of a value to others.
+    first, *lines = data.split(b"\r\n" if data.endswith(b"\r\n") else b"\n")
+    start = _REQUEST_LINE.fullmatch(first)
+    if start is None or len(lines) < 2 or lines.pop() or lines.pop():
+        raise _malformed()
+    if start[3] != b"1":
+        raise Failure(505, "bad_request", "HTTP Version Not Supported: the relay speaks HTTP/1.0 and 1.1")
+    headers = _fields(lines, _REQUEST_FIELD)
+    values = _by_name(headers)
+    head = Head("1.0" if start[4] == b"0" else "1.1", headers, values, start[1], start[2])
+    if b"transfer-encoding" in values:
+        if head.words(b"transfer-encoding") != [b"chunked"] or head.version == "1.0" or b"content-length" in values:
+            raise bad_request("ambiguous framing; send Content-Length or, in HTTP/1.1, Transfer-Encoding: chunked")
+        head.is_chunked = True
+    elif b"content-length" in values:
+        head.length = _length(head)
+    if head.method == b"CONNECT" and head.announces_body:
+        raise bad_request("ambiguous framing; CONNECT takes no body")
+    if b"," in values.get(b"host", b""):
+        raise bad_request("more than one Host")
+    return head
+
+
+def parse_response(data: bytes, method: bytes) -> Head:
+    """`data` is a whole head, and `method` that of its request. Raises Failure."""
+    first, *lines = data.replace(b"\r\n", b"\n").split(b"\n")[:-2]
+    start = _STATUS_LINE.fullmatch(first)
+    if start is None:
+        raise _malformed()
+    headers = _fields(lines, _RESPONSE_FIELD)
+    version = "1.0" if start[1] == b"0" else "1.1"
+    head = Head(version, headers, _by_name(headers), target=start[3] or b"", status=int(start[2]))
+    if has_body(head, method):
+        _frame_response(head)
+    elif head.status >= 200 and head.status != 204 and _is_number(stated := head.values.get(b"content-length", b"")):
+        head.length = int(stated)  # Of the body that a GET would have had.
+    return head
+
+
+def has_body(response: Head, method: bytes) -> bool:
+    """Section 6.3. Without one, the framing fields mean nothing."""
+    status = response.status
+    return not (status < 200 or status in (204, 304) or method == b"HEAD" or (method == b"CONNECT" and status < 300))
+
+
+def _frame_response(head: Head) -> None:
+    codings = [word for word in head.words(b"transfer-encoding") if word not in (b"", b"identity")]
+    if codings:
+        head.is_chunked = codings[-1] == b"chunked"
+        others = codings[:-1] if head.is_chunked else codings
+        if head.version == "1.0" or any(word not in (b"gzip", b"x-gzip", b"deflate", b"compress") for word in others):
+            raise _malformed()
+        head.codings = b", ".join(others)
+    elif b"content-length" in head.values:
+        head.length = _length(head)
+
+
+def _length(head: Head) -> int:
+    """It may be repeated, with one value."""
+    words = head.words(b"content-length")
+    if not all(map(_is_number, words)) or len(set(map(int, words))) > 1:
+        raise bad_request("ambiguous framing; Content-Length must be one number")
+    return int(words[0])
+
+
+def _is_number(text: bytes) -> bool:
+    return text.isdigit() and len(text) < 100 and int(text) < 2**63
+
+
+def _fields(lines: list[bytes], pattern: re.Pattern[bytes]) -> list[Header]:
+    headers: list[Header] = []
+    for line in lines:
+        if match := pattern.fullmatch(line):
+            headers.append((match[1], match[2].strip(b" \t")))
+        elif line.startswith((b" ", b"\t")):
+            # Section 5.2: a folded line continues the value before it.
+            if not headers or _FRAMING_FIELD.match(line) or not pattern.fullmatch(b"x:" + line):
+                raise _malformed()
+            name, value = headers[-1]
+            headers[-1] = (name, b" ".join(filter(None, (value, line.strip(b" \t")))))
+        elif pattern is _REQUEST_FIELD or not _FIELD_WITH_ODD_NAME.fullmatch(line):
+            raise _malformed()
+    return headers
+
+
+def _by_name(headers: list[Header]) -> dict[bytes, bytes]:
+    values: dict[bytes, bytes] = {}
+    for name, value in headers:
+        key = name.lower()
+        values[key] = values[key] + b"," + value if key in values else value
+    return values
+
+
+class Body:
+    """Takes the framing off one body. `end` is set once it is whole, and `rest` then holds what came after it."""
+
+    def __init__(self, head: Head) -> None:
+        self.end: End | None = None
+        self.rest = b""
+        self._is_request, self._is_chunked = bool(head.method), head.is_chunked
+        self._left = 0 if head.is_chunked else head.length  # Of the body or the chunk. None is until the close.
+        self._is_after_chunk = False
+        self._trailers: list[bytes] | None = None
+        self._trailer_bytes = 0
+
+    def decode(self, data: bytes) -> bytes:
+        """Raises Failure."""
+        if self._left is None:
+            return data
+        if not self._is_chunked:
+            content, self.rest = data[: self._left], data[self._left :]
+            self._left -= len(content)
+            self.end = None if self._left else End([])
+            return content
+        data, at, pieces = self.rest + data, 0, []
+        while at < len(data) and not self.end:
+            if self._left:
+                pieces.append(piece := data[at : at + self._left])
+                self._left -= len(piece)
+                at += len(piece)
+                continue
+            line_end = data.find(b"\n", at)
+            if self._trailer_bytes + (len(data) if line_end < 0 else line_end) - at > MAX_HEAD_BYTES:
+                raise head_too_large()
+            if line_end < 0:
+                break
+            self._take_line(data[at:line_end])
+            at = line_end + 1
+        self.rest = data[at:]
+        return b"".join(pieces)
+
+    def _take_line(self, ended: bytes) -> None:
+        line = ended.removesuffix(b"\r")
+        if self._is_request and line == ended:
+            raise _malformed()
+        if self._trailers is not None and line:
+            self._trailers.append(line)
+            self._trailer_bytes += len(line) + 2
+        elif self._trailers is not None:
+            self.end = End(_fields(self._trailers, _REQUEST_FIELD if self._is_request else _RESPONSE_FIELD))
+        elif self._is_after_chunk and not line:
+            self._is_after_chunk = False
+        elif not self._is_after_chunk and (size := _CHUNK_SIZE.fullmatch(line)):
+            self._left, self._is_after_chunk = int(size[1], 16), True
+            self._trailers = None if self._left else []
+        else:
+            raise _malformed()
+
+
+class Reader:
+    """Feed it a client's bytes, and take from `events`. After a CONNECT or an upgrade, bytes gather in `rest`."""
+
+    __slots__ = ("_body", "_has_failed", "_held", "_may_switch", "events", "rest")
+
+    def __init__(self) -> None:
         self.events: deque[Event] = deque()
         self.rest: bytes | None = None
-        self.is_inside_message = False
-        self._parser_type = parser_type
-        self._parser = parser_type(self)
-        self._head: Head | None = None
-        self._target = b""
-        self._headers: list[Header] = []
-        self._size = 0  # Of the fields that are complete.
-        self._held = 0  # Bytes that led to no event yet, and that the parser may be hoarding.
+        self._held = b""  # The start of a head.
+        self._body: Body | None = None
+        self._may_switch = self._has_failed = False
+
+    @property
+    def is_inside_message(self) -> bool:
+        return bool(self._held or self._body)
 
     def feed(self, data: bytes) -> None:
+        try:
+            while data and self.rest is None and not self._has_failed:
+                data = self._read_body(self._body, data) if self._body else self._read_head(data)
+        except Failure as failure:
+            self._has_failed = True
+            self.events.append(failure)
         if self.rest is not None:
             self.rest += data
-        elif self._parser is not None:
-            self._held += len(data)
-            try:
-                self._parser.feed_data(data)
-            except httptools.HttpParserUpgrade as upgrade:
-                self._switch(data[upgrade.args[0] :])
-            except httptools.HttpParserError as error:
-                # Its own messages may quote the input.
-                cause = error.__context__
-                self._fail(cause if isinstance(cause, Failure) else bad_request("malformed or ambiguous HTTP"))
-            else:
-                # The slack is for the first line's and the fields' punctuation.
-                if self._held > MAX_HEAD_BYTES + 1024:
-                    self._fail(head_too_large())
 
     def resume(self) -> None:
         """Go on with HTTP, after an upgrade that did not happen. While events wait, its turn has not come."""
-        if not self.events:
-            self._restart()
-
-    def _restart(self) -> None:
-        rest, self.rest = self.rest, None
-        if rest is not None:
-            self._parser = self._parser_type(self)
+        if self.rest is not None and not self.events:
+            rest, self.rest = self.rest, None
             self.feed(rest)
 
-    def close(self) -> None:
-        """The parser refers back to this object, so without this both would wait for the collector."""
-        self._parser = None
-
-    def _fail(self, failure: Failure) -> None:
-        self._parser = None
-        self.events.append(failure)
-
-    def _switch(self, rest: bytes) -> None:
-        self.rest, self._parser, head = rest, None, self._head
-        if head and head.method not in (b"", b"CONNECT") and head.announces_body:
-            # httptools skips the body of a request that offers an upgrade, so it is read again without the offer.
-            self.events.pop()
-            self.events.pop()
-            lines = b"".join(b"%s: %s\r\n" % header for header in head.headers if header[0].lower() != b"upgrade")
-            self.rest = b"%s %s HTTP/%s\r\n%s\r\n%s" % (head.method, head.target, head.version.encode(), lines, rest)
-            self._restart()
-
-    # The parser's callbacks.
-
-    def on_message_begin(self) -> None:
-        self.is_inside_message = True
-
-    def on_url(self, part: bytes) -> None:
-        self._target += part
-
-    on_status = on_url
-
-    def on_header(self, name: bytes, value: bytes) -> None:
-        self._size += len(name) + len(value) + 4
-        if self._size > MAX_HEAD_BYTES:
-            raise head_too_large()
-        self._headers.append((name, value.strip(b" \t")))
-
-    def on_headers_complete(self) -> None:
-        if self._size + len(self._target) > MAX_HEAD_BYTES:
-            raise head_too_large()
-        parser = self._parser
-        values: dict[bytes, bytes] = {}
-        for name, value in self._headers:
-            key = name.lower()
-            values[key] = values[key] + b"," + value if key in values else value
-        head = Head(parser.get_http_version(), self._headers, values, target=self._target)
-        head.keeps_alive, head.upgrades = parser.should_keep_alive(), parser.should_upgrade()
-        if self._parser_type is httptools.HttpRequestParser:
-            head.method = parser.get_method()
-        else:
-            head.status = parser.get_status_code()
-        _check(head)
-        self._head, self._target, self._headers, self._size, self._held = head, b"", [], 0, 0
+    def _read_head(self, data: bytes) -> bytes:
+        searched = max(len(self._held) - 2, 0)
+        data = self._held + data if self._held else data.lstrip(b"\r\n")
+        end = HEAD_END.search(data, searched, MAX_HEAD_BYTES)
+        if end is None:
+            if data and not _METHOD_SO_FAR.match(data, 0, 100):
+                raise _malformed()  # Such as TLS, which would never send an empty line.
+            if len(data) >= MAX_HEAD_BYTES:
+                raise head_too_large()
+            self._held = data
+            return b""
+        self._held, head = b"", parse_request(data[: end.end()])
         self.events.append(head)
-
-    def on_body(self, data: bytes) -> None:
-        self._held = 0
-        if self.events and isinstance(last := self.events[-1], bytearray):
-            last += data
+        self._may_switch = head.method == b"CONNECT" or head.upgrades
+        if head.announces_body:
+            self._body = Body(head)
         else:
-            self.events.append(bytearray(data))
+            self._finish(End([]))
+        return data[end.end() :]
 
-    def on_message_complete(self) -> None:
-        self.events.append(End(self._headers))
-        self.is_inside_message, self._headers, self._size, self._held = False, [], 0, 0
+    def _read_body(self, body: Body, data: bytes) -> bytes:
+        if content := body.decode(data):
+            self.events.append(content)
+        if body.end is None:
+            return b""
+        self._finish(body.end)
+        return body.rest
 
-
-def response_reader() -> Reader:
-    return Reader(httptools.HttpResponseParser)
-
-
-def _check(head: Head) -> None:
-    """Refuse what two servers could frame differently. llhttp has refused the rest of that kind."""
-    if head.version not in ("1.1", "1.0"):
-        raise Failure(505, "bad_request", "HTTP Version Not Supported: the relay speaks HTTP/1.0 and 1.1")
-    coding = head.values.get(b"transfer-encoding")
-    if coding is not None and (
-        coding.lower() != b"chunked" or head.version == "1.0" or b"content-length" in head.values
-    ):
-        raise bad_request("ambiguous framing; send Content-Length or, in HTTP/1.1, Transfer-Encoding: chunked")
-    if head.method == b"CONNECT" and head.announces_body:
-        raise bad_request("ambiguous framing; CONNECT takes no body")
-    if head.method and b"," in head.values.get(b"host", b""):
-        raise bad_request("more than one Host")
-
-
-_HEAD_END = re.compile(rb"\n\r?\n")
-_START = b"HTTP/1."
-
-
-class NoAnswer(Failure):
-    """The next hop hung up without a byte."""
-
-
-async def read_head(server: Channel, reader: Reader, data: bytes, route: Route, deadline: float) -> tuple[Head, bytes]:
-    """A response's head, and the bytes after it. `data` has been read already.
-
-    The parser gets the head alone, since only the request tells whether a body follows.
-    """
-    searched = 0
-    while not (end := _HEAD_END.search(data, searched)):
-        if not _START.startswith(data[: len(_START)]) or len(data) > MAX_HEAD_BYTES:
-            raise bad_response(route.peer, "not HTTP, or too long a head")
-        searched = max(len(data) - 2, 0)
-        try:
-            if not (more := await server.receive(deadline)):
-                raise ConnectionResetError
-        except TimeoutError:
-            raise timed_out(f"Waiting For {route.peer}") from None
-        except OSError as error:
-            kind = Failure if data else NoAnswer
-            raise kind(502, "bad_response", f"No Answer From {route.peer}: {cause_of(error)}") from None
-        data += more
-    reader.feed(data[: end.end()])
-    head = reader.events.popleft() if reader.events else None
-    if not isinstance(head, Head) or head.status < 100:
-        raise bad_response(route.peer, "malformed or ambiguous HTTP")
-    return head, data[end.end() :]
-
-
-def refusal_in(head: Head, route: Route) -> Failure:
-    error = head.values.get(b"x-squid-error", b"")
-    return upstream_refusal(
-        head.status, error, route.next_hop, route.destination, sent_credentials=bool(route.credentials_header)
-    )
+    def _finish(self, end: End) -> None:
+        self.events.append(end)
+        self._body, self.rest = None, b"" if self._may_switch else None

@@ -5,6 +5,8 @@ import select
 import time
 from collections.abc import Callable
 
+_MOST_FULL_BUFFERS = 16
+
 Callback = Callable[[], object]
 Arm = Callable[[int, Callback], None]
 
@@ -15,17 +17,28 @@ class Poller:
     def __init__(self) -> None:
         self.loop = asyncio.get_running_loop()
         self._deadlines: dict[asyncio.Future[None], float] = {}
+        self._writers: dict[int, Callback] = {}
+
+    @property
+    def is_congested(self) -> bool:
+        """Whether so many peers are slow to read that no more full buffers may be set aside."""
+        return len(self._writers) > _MOST_FULL_BUFFERS
 
     def when_readable(self, fd: int, callback: Callback) -> None:
         self.loop.add_reader(fd, _once, self.loop.remove_reader, fd, callback)
 
     def when_writable(self, fd: int, callback: Callback) -> None:
-        self.loop.add_writer(fd, _once, self.loop.remove_writer, fd, callback)
+        self._writers[fd] = callback
+        self.loop.add_writer(fd, _once, self._remove_writer, fd, callback)
+
+    def _remove_writer(self, fd: int) -> None:
+        self._writers.pop(fd, None)
+        self.loop.remove_writer(fd)
 
     def forget(self, fd: int) -> None:
         """Call it just before the socket is closed."""
         self.loop.remove_reader(fd)
-        self.loop.remove_writer(fd)
+        self._remove_writer(fd)
 
     async def wait(self, arm: Arm, fd: int, deadline: float) -> None:
         """`arm` is `when_readable` or `when_writable`. Raises TimeoutError at the first `expire` after `deadline`."""
@@ -57,7 +70,6 @@ class EpollPoller(Poller):
         super().__init__()
         self._epoll = select.epoll()
         self._readers: dict[int, Callback] = {}
-        self._writers: dict[int, Callback] = {}
         self._registered: dict[int, int] = {}
         self.loop.add_reader(self._epoll.fileno(), self._dispatch)
 

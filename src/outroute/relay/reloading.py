@@ -2,13 +2,16 @@
 
 import asyncio
 import contextlib
+import os
 import time
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from outroute.background import in_background
 from outroute.errors import InputError
-from outroute.relay.loading import Loaded, Loader
+from outroute.relay.rules import Rules
+from outroute.relay.settings import Settings, Source
 from outroute.relay.state import Relay
 
 _POLL_SECONDS = 0.4
@@ -34,45 +37,55 @@ def _identity(path: Path) -> tuple[int, ...]:
 class Reloader:
     """Polls, which unlike inotify works across links, mounts and systems."""
 
-    def __init__(self, loader: Loader) -> None:
-        self._loader = loader
-        self._asked = asyncio.Event()
+    def __init__(self, source: Source) -> None:
+        self.source = source
         self._loaded_from: Snapshot = {}
         self._loaded_at = 0.0
         self._complaint = ""
 
-    def load(self) -> Loaded:
+    def load(self) -> Settings:
         """The files are looked at first, so that a change during the load is not missed."""
         started = time.time_ns()
-        self._loaded_from, self._loaded_at = snapshot(self._loader.paths()), time.monotonic()
-        loaded = self._loader.load()
+        self._loaded_from, self._loaded_at = snapshot(self._paths()), time.monotonic()
+        loaded = self.source.load()
         # The load has shown these files to matter. One that is younger than the load is read again.
-        for path, identity in snapshot(self._loader.paths() - self._loaded_from.keys()).items():
+        for path, identity in snapshot(self._paths() - self._loaded_from.keys()).items():
             self._loaded_from[path] = identity if identity and identity[-1] < started else ()
         return loaded
 
-    def ask(self) -> None:
-        self._asked.set()
+    def _paths(self) -> frozenset[str]:
+        inside = [
+            str(Path(folder, name))
+            for top in self.source.folders
+            for folder, _, names in os.walk(top)
+            if "/." not in folder.removeprefix(top)
+            for name in names
+            if not name.startswith(".")
+        ]
+        return self.source.paths.union(inside)
 
-    async def follow(self, relay: Relay) -> None:
+    async def follow(self, relay: Relay, asked: asyncio.Event) -> None:
+        """`asked` is set for a reload at once, which also lets refused credentials be tried again."""
         before = self._loaded_from
         while True:
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._asked.wait(), _POLL_SECONDS)
-            now = snapshot(self._loader.paths())
+                await asyncio.wait_for(asked.wait(), _POLL_SECONDS)
+            now = snapshot(self._paths())
             # A file that is still changing may be half written.
             has_changed, before = now != self._loaded_from and now == before, now
             is_due = time.monotonic() > self._loaded_at + _REFRESH_SECONDS
-            if has_changed or self._asked.is_set():
-                self._asked.clear()
-                await self._reload(relay, quietly=False)
-            elif is_due and now == self._loaded_from and (self._loader.needs_refresh or relay.metrics.is_stale):
-                await self._reload(relay, quietly=True)
+            if has_changed or asked.is_set():
+                earlier = None if asked.is_set() else relay.rules
+                asked.clear()
+                await self._reload(relay, earlier, quietly=False)
+            elif is_due and now == self._loaded_from and (self.source.needs_refresh or relay.metrics.is_stale):
+                await self._reload(relay, relay.rules, quietly=True)
 
-    async def _reload(self, relay: Relay, *, quietly: bool) -> None:
+    async def _reload(self, relay: Relay, earlier: Rules | None, *, quietly: bool) -> None:
         """`quietly` says nothing unless something is different."""
         try:
             loaded = await in_background(self.load)
+            rules = await in_background(partial(loaded.rules, earlier))
         except Exception as error:
             # Only an InputError's text is known to hold no password.
             complaint = "; ".join(map(str, error.problems)) if isinstance(error, InputError) else type(error).__name__
@@ -82,8 +95,9 @@ class Reloader:
                 relay.log.say(f"error: reload failed, so the old policy stays in use: {complaint}")
             self._complaint = complaint
             return
-        if not quietly or relay.metrics.is_stale or not loaded.rules.routes_like(relay.rules):
+        if not quietly or relay.metrics.is_stale or not rules.routes_like(relay.rules):
             for line in (*(f"note: {note}" for note in loaded.notes), f"reloaded: {loaded.summary}"):
                 relay.log.say(line)
-        relay.rules, relay.metrics.is_stale, self._complaint = loaded.rules, False, ""
+        relay.rules, relay.metrics.is_stale, self._complaint = rules, False, ""
+        relay.failover.keep_only(rules.upstreams)
         relay.metrics.reloads["ok"] += 1

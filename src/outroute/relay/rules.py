@@ -1,14 +1,14 @@
 """From a request's target to its route, by one version of the policy. No I/O."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from ssl import SSLContext
 
+from outroute.relay.account import Account
 from outroute.relay.failures import Failure, bad_request
 from outroute.routing.decision import Decision
 from outroute.routing.destination import Destination, is_host_name, parse_address
-from outroute.routing.proxies import Credentials
 from outroute.routing.router import Router
 
 _AUTHORITY = re.compile(rb"(?:\[([0-9a-f.]*:[0-9a-f:.]*)\]|([\w.-]+))(?::(\d{0,5}))?", re.IGNORECASE)
@@ -16,7 +16,7 @@ _URL = re.compile(rb"(https?)://([^/?#]*)([^#]*)(?:#.*)?", re.IGNORECASE)
 _REMEMBERED_ROUTES = 1024
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Route:
     destination: Destination
     authority: bytes  # As the client wrote it.
@@ -24,7 +24,9 @@ class Route:
     is_proxied: bool
     next_hop: Destination  # The upstream proxy, or the destination itself.
     tls: SSLContext | None = None  # For an https:// upstream.
-    credentials_header: bytes = field(default=b"", repr=False)  # Empty on a direct route.
+    account: Account | None = None  # None on a direct route.
+    fallbacks: tuple["Route", ...] = ()  # The same call through each of the other proxies.
+    has_peers: bool = False  # Its proxy has fallbacks, or is one.
 
     @cached_property
     def log_fields(self) -> str:
@@ -38,12 +40,14 @@ class Route:
 
 
 class Rules:
-    def __init__(self, router: Router, credentials: Credentials | None = None, tls: SSLContext | None = None) -> None:
-        self.router, self._tls = router, tls
-        self._credentials_header = (
-            f"Proxy-Authorization: Basic {credentials.basic_token}\r\n".encode() if credentials else b""
-        )
+    def __init__(self, router: Router, account: Account | None = None, tls: SSLContext | None = None) -> None:
+        self.router, self.account, self._tls = router, account, tls
         self._routes: dict[tuple[str, bytes], Route] = {}
+
+    @property
+    def upstreams(self) -> list[Destination]:
+        proxies = self.router.proxies
+        return list(dict.fromkeys(proxy.server for proxy in (proxies.https, proxies.http, *proxies.fallbacks) if proxy))
 
     def routes_like(self, other: "Rules") -> bool:
         mine, theirs = [(r.proxies, r.bypass.entries, r.only and r.only.entries) for r in (self.router, other.router)]
@@ -74,8 +78,13 @@ class Rules:
         decision = self.router.decide(destination)
         proxy = self.router.proxies.for_scheme(destination.scheme) if decision.route == "proxy" else None
         if proxy:
-            tls = self._tls if proxy.server.scheme == "https" else None
-            route = Route(destination, authority, decision, True, proxy.server, tls, self._credentials_header)
+            others = [other.server for other in self.router.proxies.fallbacks if other != proxy]
+
+            def through(server: Destination, *fallbacks: Route) -> Route:
+                tls = self._tls if server.scheme == "https" else None
+                return Route(destination, authority, decision, True, server, tls, self.account, fallbacks, bool(others))
+
+            route = through(proxy.server, *map(through, others))
         else:
             route = Route(destination, authority, decision, False, destination)
         if len(self._routes) >= _REMEMBERED_ROUTES:

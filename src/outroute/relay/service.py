@@ -15,18 +15,19 @@ from typing import Any
 
 import uvloop
 
+from outroute.relay import lean
 from outroute.relay.access import Access, parse_access
 from outroute.relay.limits import Limits
 from outroute.relay.listener import Listener, listen
-from outroute.relay.loading import Loaded, Loader
 from outroute.relay.log import Log
 from outroute.relay.reloading import Reloader
+from outroute.relay.settings import Settings, Source
 from outroute.relay.state import Relay
 from outroute.routing.destination import bracketed
 
 _TICK_SECONDS = 0.25
-# For the loop, name lookups, reloads and pipes.
-_OWN_DESCRIPTORS = 32
+# For the loop, name lookups, reloads, pipes and health checks.
+_OWN_DESCRIPTORS = 48
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,21 @@ class Options:
     portable: bool = False
 
 
-def run_relay(loader: Loader, options: Options) -> None:
+def run_relay(source: Source, options: Options, *, may_reload_in_child: bool) -> None:
     """Returns once a signal has stopped it. Raises InputError if it cannot start."""
-    reloader = Reloader(loader)
+    reloader = Reloader(source)
     loaded = reloader.load()
     access = parse_access(options.listen or f"127.0.0.1:{loaded.port}", options.allowed)
-    sock = listen(access, share_port=options.share_port)
-    log = Log()
+    descriptor = listen(access, share_port=options.share_port).detach()
+    if may_reload_in_child and lean.is_possible():
+        lean.become_lean(descriptor, reloader, access, loaded, options)
+    serve(descriptor, reloader, access, loaded, options)
+
+
+def serve(descriptor: int, reloader: Reloader, access: Access, loaded: Settings, options: Options) -> None:
+    """`descriptor` is that of the listening socket."""
+    sock, log = socket.socket(fileno=descriptor), Log(loaded.scope)
+    sock.setblocking(False)
     try:
         uvloop.run(_serve(sock, replace(access, port=sock.getsockname()[1]), loaded, reloader, options, log))
     finally:
@@ -52,17 +61,17 @@ def run_relay(loader: Loader, options: Options) -> None:
 
 
 async def _serve(
-    sock: socket.socket, access: Access, loaded: Loaded, reloader: Reloader, options: Options, log: Log
+    sock: socket.socket, access: Access, loaded: Settings, reloader: Reloader, options: Options, log: Log
 ) -> None:
     loop = asyncio.get_running_loop()
     loop.set_exception_handler(lambda _, context: _report_bug(log, context))
-    relay = Relay(loaded.rules, access, _within_descriptors(options.limits), log, portable=options.portable)
+    relay = Relay(loaded.rules(), access, _within_descriptors(options.limits), log, portable=options.portable)
     listener = Listener(relay, sock)
-    stopping = asyncio.Event()
+    stopping, asked_to_reload = asyncio.Event(), asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, stopping.set)
-    loop.add_signal_handler(signal.SIGHUP, reloader.ask)
-    chores = [loop.create_task(_keep_time(relay)), loop.create_task(reloader.follow(relay))]
+    loop.add_signal_handler(signal.SIGHUP, asked_to_reload.set)
+    chores = [loop.create_task(_keep_time(relay)), loop.create_task(reloader.follow(relay, asked_to_reload))]
     # What the start has made stays for good, so the collector need not walk it again.
     gc.collect()
     gc.freeze()
@@ -84,8 +93,7 @@ async def _serve(
 async def _keep_time(relay: Relay) -> None:
     while True:
         await asyncio.sleep(_TICK_SECONDS)
-        relay.poller.expire()
-        relay.tunnels.sweep(relay.limits.idle_timeout)
+        relay.sweep()
 
 
 async def _drain(relay: Relay, listener: Listener) -> None:

@@ -114,7 +114,7 @@ class _Pump:
     def _fetch(self) -> int | None:
         """How many bytes were taken from the source: None if it has none now, and 0 at its end."""
         pipes = self.pipes
-        pipe = pipes.take() if pipes else None
+        pipe = pipes.take() if pipes and not self.source.poller.is_congested else None
         if pipes is None or pipe is None:
             data = self.source.read()
             if data:
