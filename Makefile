@@ -39,4 +39,7 @@ $(BIN)/python:
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@# The extra `kerberos` is compiled against libkrb5-dev, which `make lab` installs. Unoptimised, that takes a minute.
+	if command -v krb5-config >/dev/null; then \
+	  CFLAGS='-O0 -g0' $(BIN)/pip install --quiet --constraint constraints.txt --editable '.[kerberos]'; fi
 	touch $@ .venv/installed

@@ -10,7 +10,7 @@ from tests.support import REPOSITORY
 
 WITHOUT_LINUX = """
 import os, select, shutil, signal, socket, subprocess, sys, tarfile, tempfile  # These choose by the real system.
-for module in "fcntl pwd grp resource termios uvloop httptools aiohttp cryptography requests httpx".split():
+for module in "fcntl pwd grp resource termios uvloop spnego aiohttp cryptography requests httpx".split():
     sys.modules[module] = None
 for owner, names in (
     (os, "geteuid getuid chown fchown fchmod splice pipe2 listxattr fork O_DIRECTORY O_NOFOLLOW"),

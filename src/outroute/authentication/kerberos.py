@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
+import gssapi.raw.misc
 import krb5
 import spnego
-from gssapi.exceptions import GSSError
 from spnego.exceptions import SpnegoError
 
 from outroute.authentication.handshake import AuthenticationError, Handshake, pause_after
@@ -63,7 +63,7 @@ class _Ticket:
             # Not "negotiate", which would fall back to NTLM and hide the cause.
             cache = spnego.KerberosCCache(self._name)
             return spnego.client(cache, hostname=host, service="HTTP", protocol="kerberos").step() or b""
-        except (SpnegoError, GSSError, krb5.Krb5Error) as error:
+        except (SpnegoError, gssapi.raw.misc.GSSError, krb5.Krb5Error) as error:
             if "not found in Kerberos database" in str(error):
                 message = f"the KDC knows no service HTTP/{host}; name the proxy by its full host name"
                 raise AuthenticationError(message) from None

@@ -30,8 +30,8 @@ class ChildSource:
         import subprocess
 
         answer = subprocess.run(_command("load"), input=self._source, stdout=subprocess.PIPE, check=True).stdout
-        outcome: Settings | list[Problem]
-        paths, outcome = pickle.loads(answer)
+        loaded: tuple[frozenset[str], Settings | list[Problem]] = pickle.loads(answer)
+        paths, outcome = loaded
         self.paths |= paths
         if isinstance(outcome, list):
             raise InputError(outcome)

@@ -69,7 +69,8 @@ class UpstreamCall:
                 await self._wait_for_turn()
             # A kept connection has its proxy already.
             *earlier, last = failover.in_order(self.route) if self.route.fallbacks and not self.server else [self.route]
-            for self.route in earlier:
+            for route in earlier:
+                self.route = route
                 try:
                     return await attempt(has_alternative=True)
                 except Failure as failure:
