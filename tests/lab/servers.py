@@ -38,6 +38,18 @@ class Backend(BaseHTTPRequestHandler):
         )
 
 
+class Mirror(Backend):
+    """Answers with the method, and the digest of the body that it got."""
+
+    protocol_version = "HTTP/1.1"
+
+    def do_GET(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.reply(f"{self.command} {digest(body)}\n".encode())
+
+    do_POST = do_GET
+
+
 def digest(blob):
     return f"sha256:{hashlib.sha256(blob).hexdigest()}"
 
@@ -79,7 +91,9 @@ class Registry(Backend):
 
 
 def main(role, address, port, certificate=None):
-    server = ThreadingHTTPServer((address, int(port)), {"backend": Backend, "registry": Registry}[role])
+    server = ThreadingHTTPServer(
+        (address, int(port)), {"backend": Backend, "mirror": Mirror, "registry": Registry}[role]
+    )
     if certificate:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(certificate, Path(certificate).with_suffix(".key"))

@@ -1,7 +1,8 @@
 """Which calls are dialled, and by which route."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import product
 
 from outroute.analysis.flows import Flow
 from outroute.cluster.calls.call import Side
@@ -17,6 +18,7 @@ class Way:
     proxy: Proxy | None = None
     credentials: Credentials | None = None
     is_credentials_unseen: bool = False  # The component may have one that cannot be read from here.
+    fallbacks: tuple[Proxy, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -57,15 +59,19 @@ def proxy_of(flow: Flow) -> Proxy | None:
 
 
 def select(flows: Iterable[Flow], way_of: Callable[[Flow], Way], vantage: Vantage) -> Selection:
-    """Calls that share a destination and a way are dialled once. `way_of` is asked only about proxied ones."""
+    """Calls that share a destination and a way are dialled once, by each of its proxies.
+
+    `way_of` is asked only about proxied ones.
+    """
     selection = Selection()
     for flow in flows:
         if reason := _why_not(flow, vantage):
             selection.skipped.append((flow, reason))
             continue
         way = way_of(flow) if flow.decision.route == "proxy" else Way()
-        for destination in flow.call.destinations:
-            attempt = Attempt(destination, way, flow.call.side is Side.CLUSTER)
+        proxies = dict.fromkeys((way.proxy, *way.fallbacks))
+        for destination, proxy in product(flow.call.destinations, proxies):
+            attempt = Attempt(destination, replace(way, proxy=proxy, fallbacks=()), flow.call.side is Side.CLUSTER)
             selection.attempts.setdefault(attempt, []).append(flow)
     return selection
 

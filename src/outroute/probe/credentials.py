@@ -20,13 +20,13 @@ def planned_way(flow: Flow, plan: Plan, read_credentials: Callable[[CredentialsR
     # A program's own flag may name another proxy, which must not get the policy's credentials.
     if scope is None or proxy_of(flow) not in (scope.proxies.http, scope.proxies.https):
         return audited_way(flow, plan.planner.inventory)
-    credentials = scope.credentials
+    credentials, fallbacks = scope.credentials, scope.proxies.fallbacks
     try:
-        return Way(proxy_of(flow), read_credentials(credentials) if credentials else None)
+        return Way(proxy_of(flow), read_credentials(credentials) if credentials else None, fallbacks=fallbacks)
     except InputError:
         if credentials and credentials.path:
             raise
-        return Way(proxy_of(flow), is_credentials_unseen=True)  # It is in a Secret that was not given.
+        return Way(proxy_of(flow), is_credentials_unseen=True, fallbacks=fallbacks)  # Their Secret was not given.
 
 
 def audited_way(flow: Flow, inventory: Inventory) -> Way:

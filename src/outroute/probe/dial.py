@@ -7,12 +7,15 @@ import io
 import os
 import socket
 import ssl
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
 
 from outroute import __version__
+from outroute.authentication.handshake import AuthenticationError, Authenticator, offered_schemes
 from outroute.background import in_background
 from outroute.formats.certificates import issuer_of
 from outroute.probe.attempts import Attempt, is_metadata
+from outroute.probe.refusals import explain_407, explain_no_token
 from outroute.probe.verdicts import ADMIT, ASK_PROXY, CHECK_PROXY, TRUST, USE_PROXY, Result, Verdict
 from outroute.routing.destination import Destination
 
@@ -20,7 +23,7 @@ from outroute.routing.destination import Destination
 _UNTRUSTED = (2, 18, 19, 20, 21)
 # What Squid 5.7 says, for a tunnel and for a plain request, when it finds no address to dial.
 _NO_ADDRESS = ("err_cannot_forward 0", "err_read_error 0")
-_MAX_HEAD = 2**16
+_MAX_HEAD, _MAX_PAGE = 2**16, 2**20
 _NOT_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE", "UNKNOWN_PROTOCOL", "PACKET_LENGTH_TOO_LONG")
 
 
@@ -35,6 +38,10 @@ class Settings:
 class _Answer:
     status: int
     headers: http.client.HTTPMessage
+
+    @property
+    def offers(self) -> bytes:
+        return ",".join(self.headers.get_all("proxy-authenticate", [])).encode(errors="replace")
 
     @property
     def proxy_error(self) -> str:
@@ -53,12 +60,14 @@ class _Untrusted(Exception):
         self.server = server
 
 
-async def dial(attempt: Attempt, settings: Settings) -> Result:
+async def dial(attempt: Attempt, settings: Settings, authenticator: Authenticator | None) -> Result:
+    """`authenticator` is that of the attempt's credentials."""
     try:
-        return await _Dialler(attempt, settings).run()
+        dialler = _Dialler(attempt, settings, authenticator)
+        return replace(await dialler.run(), are_credentials_untried=dialler.are_credentials_untried)
     except _Untrusted as untrusted:
         server = untrusted.server
-    looker = _Dialler(attempt, settings, only_look_at=server)
+    looker = _Dialler(attempt, settings, authenticator, only_look_at=server)
     with contextlib.suppress(_Untrusted):
         await looker.run()
     detail = f"The certificate shown for {server.host} is from {looker.issuer}, which this machine does not trust."
@@ -68,7 +77,14 @@ async def dial(attempt: Attempt, settings: Settings) -> Result:
 class _Dialler:
     """With `only_look_at`, it accepts that server's certificate, notes the issuer, and sends nothing more."""
 
-    def __init__(self, attempt: Attempt, settings: Settings, only_look_at: Destination | None = None) -> None:
+    def __init__(
+        self,
+        attempt: Attempt,
+        settings: Settings,
+        authenticator: Authenticator | None,
+        only_look_at: Destination | None = None,
+    ) -> None:
+        self._authenticator, self.are_credentials_untried = authenticator, False
         self._attempt, self._settings, self._only_look_at = attempt, settings, only_look_at
         self._target = attempt.destination
         self._proxy = attempt.way.proxy.server if attempt.way.proxy else None
@@ -166,10 +182,10 @@ class _Dialler:
         return False
 
     async def _ask_proxy(self, proxy: Destination, line: str) -> _Answer:
-        credentials = self._attempt.way.credentials
-        header = f"Proxy-Authorization: Basic {credentials.basic_token}\r\n" if credentials else ""
         try:
-            answer = await self._ask(line, header)
+            answer = await self._ask_with_credentials(proxy, line)
+        except AuthenticationError as error:
+            raise _Ended(explain_no_token(proxy, error)) from None
         except TimeoutError:
             detail = f"The proxy {proxy} took the request for {self._target}, and gave no answer in time."
             raise _Ended(Result(Verdict.TIMEOUT, detail, ASK_PROXY.format(host=self._target.host))) from None
@@ -179,6 +195,32 @@ class _Dialler:
             fix = "Check the proxy's port. If it expects TLS, write https:// in its URL."
             raise _Ended(Result(Verdict.NOT_A_PROXY, f"{proxy} does not answer in HTTP.", fix, is_about_proxy=True))
         return answer
+
+    async def _ask_with_credentials(self, proxy: Destination, line: str) -> _Answer | None:
+        if self._authenticator is None:
+            return await self._ask(line)
+        value, respond = await self._authenticator.start(proxy.host, time.monotonic() + self._settings.timeout)
+        answer = await self._ask(line, f"Proxy-Authorization: {value.decode()}\r\nProxy-Connection: keep-alive\r\n")
+        if not (answer and respond):
+            return answer
+        self.are_credentials_untried = answer.status != 407
+        if answer.status != 407 or not (response := respond(answer.offers)):
+            return answer
+        if line.startswith("CONNECT"):
+            await self._skip_body(answer)
+        return await self._ask(line, f"Proxy-Authorization: {response.decode()}\r\n")
+
+    async def _skip_body(self, answer: _Answer) -> None:
+        """If that fails, so does the next request."""
+        with contextlib.suppress(ValueError, asyncio.IncompleteReadError):
+            async with asyncio.timeout(self._settings.timeout):
+                if "chunked" not in answer.headers.get("transfer-encoding", "").lower():
+                    await self._reader.readexactly(min(int(answer.headers.get("content-length", 0)), _MAX_PAGE))
+                    return
+                while size := int((await self._reader.readline()).partition(b";")[0], 16):
+                    await self._reader.readexactly(min(size, _MAX_PAGE) + 2)
+                while (await self._reader.readline()).strip():
+                    pass
 
     async def _ask(self, line: str, headers: str = "") -> _Answer | None:
         host = str(self._target) if line.startswith("CONNECT") else self._target.url.partition("://")[2]
@@ -203,7 +245,7 @@ class _Dialler:
     def _judge_proxy(self, answer: _Answer) -> None:
         status, said, host = answer.status, answer.proxy_error, self._target.host
         if status == 407:
-            raise _Ended(self._credentials_failure(answer))
+            raise _Ended(explain_407(self._attempt.way, offered_schemes(answer.offers)))
         # Over plain HTTP the status may be the destination's own, which shows that the way is open.
         is_forwarded = "via" in answer.headers or status not in (403, 451, 502, 503, 504)
         if not said and (status < 300 or (self._target.scheme == "http" and is_forwarded)):
@@ -222,23 +264,6 @@ class _Dialler:
             detail = f"The proxy cannot reach {self._target} ({status})."
             raise _Ended(Result(Verdict.UNREACHABLE, detail, ASK_PROXY.format(host=host)))
         raise _Ended(Result(Verdict.DENIED, f"The proxy denies {self._target} ({status}).", ADMIT.format(host=host)))
-
-    def _credentials_failure(self, answer: _Answer) -> Result:
-        way, offered = self._attempt.way, ", ".join(answer.headers.get_all("proxy-authenticate", ["basic"])).lower()
-        if "basic" not in offered:
-            detail = f"The proxy {self._proxy} wants NTLM, Kerberos or Digest; Kubernetes' programs speak only Basic."
-            fix = "Ask for Basic authentication, or for the nodes to be admitted by address."
-        elif way.is_credentials_unseen:
-            detail = f"The proxy {self._proxy} wants credentials, and the component's cannot be read from here."
-            fix = "Probe with a policy that has `credentials.file`, or give its Secret with -f."
-            return Result(Verdict.CREDENTIALS_UNSEEN, detail, fix, is_about_proxy=True)
-        elif way.credentials:
-            detail = f"The proxy {self._proxy} refuses the password."
-            fix = "Check that the account is not locked, and the credentials: user:password, with nothing escaped."
-        else:
-            detail = f"The proxy {self._proxy} wants a password, and none is set."
-            fix = "Put user:password in a file, and name it in the policy with `credentials: {file: proxy-login}`."
-        return Result(Verdict.PASSWORD_REFUSED, detail, fix, is_about_proxy=True)
 
 
 def _look_up(server: Destination) -> list[str]:

@@ -10,12 +10,14 @@ from ipaddress import ip_network
 
 from outroute.analysis.findings import Finding, Severity, worst_first
 from outroute.analysis.flows import Flow
+from outroute.authentication import authenticator_for
 from outroute.cluster.facts import Facts
 from outroute.errors import InputError
 from outroute.probe.attempts import Attempt, Way, is_metadata
 from outroute.probe.dial import Settings, dial
 from outroute.probe.verdicts import Result, Verdict
 from outroute.routing.destination import Network, parse_address
+from outroute.routing.proxies import Credentials
 
 TIMEOUT = 10
 PARALLEL = 16
@@ -52,23 +54,31 @@ def run_attempts(
     on_result: Callable[[Attempt, Result], None] = lambda attempt, result: None,
 ) -> dict[Attempt, Result]:
     results: dict[Attempt, Result] = {}
+    authenticators = {each: authenticator_for(each) for attempt in attempts if (each := attempt.way.credentials)}
+    first_tries = {credentials: asyncio.Lock() for credentials in authenticators}
+    refusals: dict[Credentials, Result] = {}
 
-    async def try_one(attempt: Attempt, slots: asyncio.Semaphore, known: Result | None = None) -> Result:
+    async def try_one(attempt: Attempt, slots: asyncio.Semaphore) -> Result:
+        credentials = attempt.way.credentials
         async with slots:
-            results[attempt] = known or await dial(attempt, settings)
+            known, authenticator = (
+                (refusals.get(credentials), authenticators[credentials]) if credentials else (None, None)
+            )
+            results[attempt] = known or await dial(attempt, settings, authenticator)
         on_result(attempt, results[attempt])
         return results[attempt]
 
     async def try_way(way: Way, same: list[Attempt], slots: asyncio.Semaphore) -> None:
         """Credentials are tried once before the rest, since a burst of wrong passwords locks the account."""
-        refusal = None
         while way.credentials and same:
-            result = await try_one(same.pop(0), slots)
-            refusal = result if result.verdict is Verdict.PASSWORD_REFUSED else None
+            async with first_tries[way.credentials]:
+                result = await try_one(same.pop(0), slots)
+                if result.verdict is Verdict.PASSWORD_REFUSED:
+                    refusals[way.credentials] = result
             # A proxy may deny a host before it looks at the credentials.
-            if result.verdict is not Verdict.DENIED:
+            if result.verdict is not Verdict.DENIED and not result.are_credentials_untried:
                 break
-        await asyncio.gather(*(try_one(attempt, slots, refusal) for attempt in same))
+        await asyncio.gather(*(try_one(attempt, slots) for attempt in same))
 
     async def try_all() -> None:
         by_way: dict[Way, list[Attempt]] = {}

@@ -1,6 +1,6 @@
 """How an attempt can end, and the fix for each way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 
 
@@ -26,6 +26,8 @@ class Result:
     detail: str = ""
     fix: str = ""
     is_about_proxy: bool = False  # It would be the same for any destination.
+    # The proxy answered without asking for the credentials, so they may still be wrong.
+    are_credentials_untried: bool = field(default=False, compare=False)
 
     @property
     def is_failure(self) -> bool:
