@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from outroute.analysis.callers import Caller, RouteCheck
 from outroute.analysis.findings import Finding, Severity, worst_first
-from outroute.analysis.fixes import with_note
+from outroute.analysis.fixes import combined, with_note
 from outroute.analysis.flows import Expectations, Flow
 from outroute.analysis.model import Analysis
 from outroute.analysis.rules import CAUSES, CHECKS
@@ -61,7 +61,7 @@ def merged(findings: Iterable[Finding]) -> Iterator[Finding]:
     for first, *others in alike.values():
         places = len({other.location for other in others} - {first.location})
         affects = tuple(dict.fromkeys(flow for each in (first, *others) for flow in each.affects))
-        first = replace(first, affects=affects) if others else first
+        first = replace(first, affects=affects, fix=combined([f.fix for f in (first, *others)])) if others else first
         yield (
             replace(first, message=f"{first.message} The same fault is in {counted(places, 'more place')}.")
             if places

@@ -1,18 +1,22 @@
 """The report of `audit`: an analysis, what it covers, and the findings that the user has silenced."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 from outroute.analysis.analyze import merged
 from outroute.analysis.coverage import covered, unseen
 from outroute.analysis.findings import Finding, worst_first
+from outroute.analysis.fixes import Replacement
 from outroute.analysis.flows import Flow
+from outroute.analysis.grouping import by_cause
 from outroute.analysis.model import Analysis
 from outroute.analysis.rules import ALIASES, RULES
 from outroute.errors import InputError, suggest
 from outroute.formats.command_line import comma_list
 from outroute.formats.untyped import dig
+from outroute.location import Location
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,32 @@ class Audit:
     covered: list[str]
     unseen: list[str]
     silenced: list[Finding] = field(default_factory=list)
+    patches: Mapping[Finding, list[Replacement]] = field(default_factory=dict)  # Only for the forms that show them.
+
+
+@dataclass(frozen=True)
+class Audited:
+    """A report, with the analyses behind it."""
+
+    audit: Audit
+    analyses: list[Analysis]
+
+    @cached_property
+    def flows(self) -> dict[tuple[str, str], list[Flow]]:
+        """By component and destination. Nodes or containers that differ give several."""
+        found: dict[tuple[str, str], list[Flow]] = {}
+        for flow in self.audit.flows:
+            found.setdefault((flow.component, flow.call.label), []).append(flow)
+        return found
+
+    @cached_property
+    def managed(self) -> set[Location]:
+        """The places of the settings that outroute wrote."""
+        callers = (caller for analysis in self.analyses for caller in analysis.callers)
+        return {setting.origin for caller in callers for setting in caller.settings.values() if setting.is_managed}
+
+    def routes(self, flow: tuple[str, str]) -> set[str]:
+        return {each.decision.route for each in self.flows.get(flow, ())}
 
 
 def joined(audits: Sequence[Audit]) -> Audit:
@@ -45,6 +75,7 @@ def run_audit(analysis: Analysis, ignored: Sequence[str] = (), drift: Iterable[F
     silenced: list[Finding] = []
     for finding in worst_first([*analysis.findings, *merged(drift)]):
         (silenced if silencer.hides(finding) else shown).append(finding)
+    shown = by_cause(shown, analysis.inventory.trees)
     return Audit(analysis.flows, shown, list(covered(analysis)), list(unseen(analysis)), silenced)
 
 

@@ -173,7 +173,12 @@ class Caller:
         if self.routing.clients == (BUSYBOX_WGET,):
             return []
         names = [name for name in LIST_NAMES if (name == JAVA_LIST) == self.is_java]
-        return [BypassList(same, self.settings[same[0]], text) for text, same in self.by_value(names)]
+        lists = []
+        for text, same in self.by_value(names):
+            # One of the two may only refer to the other.
+            written = max((self.settings[name] for name in same), key=lambda setting: setting.text.count(","))
+            lists.append(BypassList(same, written, text))
+        return lists
 
     def by_value(self, names: Sequence[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
         """Each distinct value of these settings, with the names that hold it."""

@@ -5,10 +5,15 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal
 
 from outroute.analysis.callers import BypassList, Caller
-from outroute.analysis.fixes import AddJavaProperties, Fix, SetValue
+from outroute.analysis.fixes import AddJavaProperties, Fix, ReplaceValue, SetValue
 from outroute.analysis.variables import LIST_NAMES, Env
 from outroute.cluster.process import Setting
+from outroute.formats.untyped import list_at, text_at
+from outroute.location import Location
 from outroute.redaction import mask_url
+from outroute.routing.clients.java import TOOL_OPTIONS
+
+_STORED = ("config-map", "secret")
 
 
 def names_of(caller: Caller, names: Sequence[str]) -> list[str]:
@@ -26,11 +31,35 @@ def write_beside(place: Setting, names: Sequence[str], value: str, verb: Literal
 
 
 def add_to_java(caller: Caller, properties: Mapping[str, str]) -> Fix:
-    return Fix((AddJavaProperties(tuple(item for item in properties.items() if item[1]), caller.process.location),))
+    options = caller.process.settings.get(TOOL_OPTIONS)
+    place = options.origin if options else caller.process.location
+    return Fix((AddJavaProperties(tuple(item for item in properties.items() if item[1]), place),))
 
 
 def set_to(caller: Caller, names: Sequence[str], value: str) -> Fix:
-    return Fix((write_beside(caller.settings[names[0]], names_of(caller, names), value),))
+    """Each setting is changed where it stands. One that only refers to another of them follows that one."""
+    edits: dict[tuple[Location, str], ReplaceValue] = {}
+    for name in [name for name in names if not _refers_to(caller.settings[name], names)] or names:
+        setting, (written,) = caller.settings[name], names_of(caller, [name])
+        edit = ReplaceValue((written,), value, setting.origin, setting.syntax, old=setting.text)
+        # A key of a ConfigMap may feed several variables, while a line of a unit may hold several.
+        edits.setdefault((setting.origin, "" if setting.syntax in _STORED else written), edit)
+    return Fix(tuple(edits.values()))
+
+
+def _refers_to(setting: Setting, names: Sequence[str]) -> bool:
+    return setting.written is not None and any(setting.written == f"$({name})" for name in names)
+
+
+def add_like(caller: Caller, given: str, names: Sequence[str], value: str | None = None) -> SetValue:
+    """New variables beside the one called `given`, with its value unless there is another."""
+    setting, process = caller.process.settings[given], caller.process
+    if setting.syntax in _STORED and process.container and not setting.written_name:
+        entries = list_at(process.container.data, "env")
+        if any(text_at(entry, "name") == given for entry in entries) or setting.origin.path[-1] != given:
+            # A new key in that ConfigMap or Secret would not reach the container.
+            return SetValue(tuple(names), value or f"$({given})", process.location, "pod", "Add")
+    return write_beside(setting, names, value or setting.text, "Add")
 
 
 def with_list(caller: Caller, bypass: BypassList, words: Sequence[str]) -> Fix:

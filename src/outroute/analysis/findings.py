@@ -24,6 +24,11 @@ class Finding:
     forceable: bool = True  # Whether --force may write in spite of it.
     affects: tuple[tuple[str, str], ...] = ()  # The flows that it explains, by component and destination.
     is_planned: bool = False  # It is about settings that a plan gives, and not about those that were found.
+    others: tuple[str, ...] = ()  # The components that suffer from the same cause, beside `component`.
+
+    @property
+    def components(self) -> tuple[str, ...]:
+        return (self.component, *self.others)
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:

@@ -1,6 +1,7 @@
 """A fix is a list of edits. Its sentence is made from them."""
 
 import json
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -28,9 +29,21 @@ class SetValue:
 
 
 @dataclass(frozen=True)
+class ReplaceValue(SetValue):
+    """Change the value that stands at `location`, under whatever key it has there."""
+
+    old: str = field(default="", repr=False)
+
+
+@dataclass(frozen=True)
+class RewriteLine(SetValue):
+    """Write anew a line that systemd does not take as it was meant."""
+
+
+@dataclass(frozen=True)
 class AddJavaProperties:
     properties: tuple[tuple[str, str], ...]
-    location: Location  # Of the container.
+    location: Location  # Of JAVA_TOOL_OPTIONS, or of the container that lacks it.
 
     def __str__(self) -> str:
         return f"Add `{' '.join(f'-D{name}={value}' for name, value in self.properties)}` to JAVA_TOOL_OPTIONS."
@@ -68,7 +81,9 @@ class AddToPolicy:
         )
 
 
-FixEdit = SetValue | AddJavaProperties | RemoveSettings | MoveFile | AddToPolicy
+FileEdit = SetValue | AddJavaProperties | RemoveSettings | MoveFile
+FixEdit = FileEdit | AddToPolicy
+_MOST_SENTENCES = 6
 
 
 @dataclass(frozen=True)
@@ -76,9 +91,44 @@ class Fix:
     edits: tuple[FixEdit, ...]
     before: str = ""  # Sentences around those of the edits.
     after: str = ""
+    caution: str = ""  # Why `audit --fix` leaves it to a person.
 
     def __str__(self) -> str:
-        return " ".join(filter(None, (self.before, *dict.fromkeys(map(str, self.edits)), self.after)))
+        sentences = list(dict.fromkeys(map(str, _joined(self.edits))))
+        if len(sentences) > _MOST_SENTENCES:
+            sentences[_MOST_SENTENCES - 1 :] = ["`outroute audit --diff` shows the rest."]
+        return " ".join(filter(None, (self.before, *sentences, self.after)))
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """Lines of a file that a proved fix changes, with their ends and without any password."""
+
+    file: str
+    line: int  # The first of `old`, or the one that `new` goes in front of.
+    old: tuple[str, ...]
+    new: tuple[str, ...]
+    is_masked: bool  # Then `new` must not be written.
+
+
+def _joined(edits: Iterable[FixEdit]) -> Iterable[FixEdit]:
+    """Settings that get one value share a sentence."""
+    joined: dict[object, FixEdit] = {}
+    for edit in edits:
+        key = (edit.value, edit.verb) if isinstance(edit, ReplaceValue) else edit
+        first = joined.setdefault(key, edit)
+        if isinstance(first, SetValue) and isinstance(edit, SetValue) and not set(edit.names) <= set(first.names):
+            joined[key] = replace(first, names=tuple(dict.fromkeys(first.names + edit.names)))
+    return joined.values()
+
+
+def combined(fixes: Sequence[Fix | str | None]) -> Fix | str | None:
+    """One fix with the edits of all, and the sentences of the first that has edits."""
+    own = [fix for fix in fixes if isinstance(fix, Fix)]
+    if len(own) < 2:
+        return own[0] if own else fixes[0]
+    edits = tuple(dict.fromkeys(edit for fix in own for edit in fix.edits))
+    return replace(own[0], edits=edits, caution=own[0].caution if all(fix.caution for fix in own) else "")
 
 
 def with_note(fix: Fix | str, note: str) -> Fix | str:

@@ -1,10 +1,11 @@
 """The entries that a bypass list lacks, and the list with them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from outroute.analysis.callers import BypassList, Caller, RouteCheck
-from outroute.analysis.corrections import with_list, write_beside
+from outroute.analysis.corrections import add_like, with_list, write_beside
 from outroute.analysis.evidence import network_of
 from outroute.analysis.fixes import Fix, SetValue
 from outroute.analysis.flows import SOME_ADDRESS
@@ -138,4 +139,7 @@ def _new_list(caller: Caller, proxy_name: str, words: list[str]) -> SetValue:
         return write_beside(proxy, [JAVA_LIST], "|".join(words))
     prefix = proxy.written_name.removesuffix(proxy_name) if proxy.written_name.endswith(proxy_name) else ""
     name = prefix + ("no_proxy" if proxy_name.islower() else "NO_PROXY")
-    return write_beside(proxy, [_LIST_FIELDS.get(proxy.written_name, name)], ",".join(words))
+    # A client that is not known for sure may read either case.
+    both = [name, name.swapcase()] if len(caller.routing.clients) > 1 and not prefix else [name]
+    names = [_LIST_FIELDS[proxy.written_name]] if proxy.written_name in _LIST_FIELDS else both
+    return replace(add_like(caller, proxy_name, names, ",".join(words)), verb="Write")

@@ -23,6 +23,7 @@ from outroute.relay.health import why_unhealthy
 
 _DONE = {"create": "created", "change": "changed", "remove": "removed"}
 _A_DAY = 86_400
+_TIMEOUT, _SETTLE = 240, 5
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -44,18 +45,21 @@ def node_options(command: Command) -> Command:
     )
     @click.option("--dry-run", is_flag=True, help="Show the changes as a diff, and make none.")
     @click.option("--restart", is_flag=True, help="Restart what has changed, and go back if it does not come up.")
-    @_seconds("--timeout", 240, "How long a service or a static pod may take to come back.")
-    @_seconds("--settle", 5, "How long it must then stay up.")
+    @_seconds("--timeout", _TIMEOUT, "How long a service or a static pod may take to come back.")
+    @_seconds("--settle", _SETTLE, "How long it must then stay up.")
     @output_option("json")
     @wraps(command)
     def with_node(root: Path, restart: bool, timeout: float, settle: float, **others: Any) -> Any:
         disk = Disk(root)
         if restart and not disk.is_live:
             say("note: Under another --root only files are written, so --restart does nothing.")
-        options = Options(restart, Patience(timeout, settle), _say_if_possible, partial(why_unhealthy, "127.0.0.1"))
-        return command(disk=disk, options=options, **others)
+        return command(disk=disk, options=live_options(restart, timeout, settle), **others)
 
     return with_node
+
+
+def live_options(restart: bool, timeout: float = _TIMEOUT, settle: float = _SETTLE) -> Options:
+    return Options(restart, Patience(timeout, settle), _say_if_possible, partial(why_unhealthy, "127.0.0.1"))
 
 
 def _say_if_possible(text: str) -> None:

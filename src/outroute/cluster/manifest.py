@@ -100,13 +100,16 @@ def _typed(item: Any, holder: Any) -> Any:
     return {"apiVersion": holder.get("apiVersion"), "kind": text_at(holder, "kind").removesuffix("List")} | item
 
 
+def subject_of(kind: str, data: Any) -> str:
+    namespace, name = text_at(data, "metadata", "namespace"), text_at(data, "metadata", "name")
+    return f"{kind} {namespace}/{name}" if namespace and name else f"{kind} {name}".strip()
+
+
 def _object_location(data: dict[str, Any], location: Location) -> Location:
     """Paths below this location start at the object, wherever it stands in its document."""
-    namespace, name = text_at(data, "metadata", "namespace"), text_at(data, "metadata", "name")
-    subject = f"{data['kind']} {namespace}/{name}" if namespace and name else f"{data['kind']} {name}".strip()
     prefix, outer = location.path, location.find_line
     find_line = (lambda path: outer(prefix + path)) if prefix and outer else outer
-    return Location(location.file, location.known_line, subject, (), find_line)
+    return Location(location.file, location.known_line, subject_of(data["kind"], data), (), find_line)
 
 
 def embedded_documents(text: str | None, file: str) -> list[tuple[Any, Location]]:

@@ -131,6 +131,9 @@ class Patcher:
     def _replace(self, entry: Entry, value: Any, parent: Node) -> None:
         node, text = entry.node, self._text
         self._forget(node)
+        if node.style == "'" and isinstance(value, str) and value.isprintable() and not node.anchor:
+            self._patches.append(Patch(node.start, node.end, "'" + value.replace("'", "''") + "'"))
+            return
         if parent.is_flow:
             space = " " * (node.start == node.end)
             self._patches.append(Patch(node.start, node.end, space + self._flow_text(entry, None, value)))

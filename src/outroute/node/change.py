@@ -81,7 +81,7 @@ def diff_lines(change: Change) -> Iterator[str]:
         if line.startswith("@@"):
             yield line
         else:
-            yield line[0] + (MASK if change.path.endswith(".login") else _masked(line[1:]))
+            yield line[0] + (MASK if change.path.endswith(".login") else masked_line(line[1:]))
 
 
 def _lines(snapshot: Snapshot | None) -> list[str]:
@@ -90,7 +90,7 @@ def _lines(snapshot: Snapshot | None) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", snapshot.content) if snapshot else []
 
 
-def _masked(line: str) -> str:
+def masked_line(line: str) -> str:
     line = line.rstrip("\r\n").expandtabs(4)
     # apt's `machine URL login USER password SECRET` first, or an "@" in SECRET would pass for the URL's.
     line, count = _CREDENTIALS.subn(rf"\1{MASK}@", _NETRC.sub(rf"\1{MASK}", line))

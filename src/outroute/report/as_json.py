@@ -39,6 +39,7 @@ def finding_json(finding: Finding) -> Json:
         "rule": finding.rule,
         "severity": finding.severity,
         "component": mask_text(finding.component),
+        "components": [mask_text(name) for name in finding.components],
         "message": mask_text(finding.message),
         "destination": finding.destination and mask_text(finding.destination),
         "location": finding.location and mask_text(str(finding.location)),

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from outroute import __version__
 from outroute.analysis.findings import Finding
+from outroute.analysis.fixes import Replacement
 from outroute.analysis.rules import RULES
 from outroute.location import Location, dotted
 from outroute.redaction import printable
@@ -22,7 +23,7 @@ _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 def audit_sarif(audit: "Audit") -> Json:
     names = list(dict.fromkeys([*RULES, *(finding.rule for finding in (*audit.findings, *audit.silenced))]))
     seen: Counter[str] = Counter()
-    results = [_result(finding, names, seen) for finding in audit.findings]
+    results = [_result(f, names, seen) | _fixes(f, audit.patches.get(f, [])) for f in audit.findings]
     results += [_result(f, names, seen) | {"suppressions": [{"kind": "external"}]} for f in audit.silenced]
     notices = [{"level": "note", "message": _message(f"Covered: {text}")} for text in audit.covered]
     notices += [{"level": "warning", "message": _message(f"Not seen: {text}")} for text in audit.unseen]
@@ -58,6 +59,21 @@ def _result(finding: Finding, names: list[str], seen: Counter[str]) -> Json:
         },
         "properties": {"component": printable(finding.component), "destination": printable(finding.destination or "")},
     }
+
+
+def _fixes(finding: Finding, replacements: list[Replacement]) -> Json:
+    """None where it would have to hold a password."""
+    if not replacements or any(each.is_masked for each in replacements):
+        return {}
+    by_file: dict[str, list[Json]] = {}
+    for each in replacements:
+        region = {"startLine": each.line, "startColumn": 1, "endLine": each.line + len(each.old), "endColumn": 1}
+        if each.old and not each.old[-1].endswith("\n"):
+            region = {"startLine": each.line, "endLine": each.line + len(each.old) - 1}
+        step = {"deletedRegion": region, "insertedContent": {"text": "".join(each.new)}}
+        by_file.setdefault(each.file, []).append(step)
+    changes = [{"artifactLocation": {"uri": _uri(Path(file))}, "replacements": own} for file, own in by_file.items()]
+    return {"fixes": [{"description": _message(str(finding.fix)), "artifactChanges": changes}]}
 
 
 def _message(*lines: str) -> Json:

@@ -3,9 +3,10 @@
 import gc
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from outroute.cluster.inventory import Inventory, catalog_of, take_inventory
@@ -13,6 +14,7 @@ from outroute.cluster.manifest import Manifest
 from outroute.cluster.membership import HOST, SeveralClusters
 from outroute.cluster.tree import Tree
 from outroute.errors import InputError
+from outroute.sources.files import STANDARD_INPUT, display_name
 from outroute.sources.kubectl import Connection
 from outroute.sources.manifests import read_manifests
 from outroute.sources.node_tree import DirectoryTree
@@ -25,6 +27,9 @@ class Sources:
     cluster: str | None = None
     live: Connection | None = None
     namespace: str = ""  # Of the objects that name none.
+    # What stands in for the disk when a fix is tried: contents by a file's name in reports, and the roots' trees.
+    held: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    trees: tuple[Tree, ...] = ()
 
     def __post_init__(self) -> None:
         if self.namespace and not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?|\$\{\w+\}", self.namespace):
@@ -33,6 +38,12 @@ class Sources:
     @property
     def is_given(self) -> bool:
         return bool(self.files or self.roots or self.live)
+
+    def with_input_held(self) -> "Sources":
+        """For reading more than once."""
+        if STANDARD_INPUT not in self.files:
+            return self
+        return replace(self, held={display_name(STANDARD_INPUT): sys.stdin.buffer.read()})
 
 
 def read_inventory(sources: Sources, extra: Sequence[Manifest] = ()) -> Inventory:
@@ -60,9 +71,9 @@ def read_inventories(sources: Sources) -> list[Inventory]:
 def _read(sources: Sources, take: Callable[[Sequence[Manifest], Sequence[Tree]], list[Inventory]]) -> list[Inventory]:
     skipped: list[str] = []
     notes: list[str] = []
-    trees = [_read_tree(root) for root in sources.roots]
+    trees = sources.trees or [_read_tree(root) for root in sources.roots]
     with _collector_paused():
-        found = read_manifests(sources.files, skipped, sources.namespace)
+        found = read_manifests(sources.files, skipped, sources.namespace, sources.held)
         if sources.live:
             from outroute.sources.live import read_live
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from outroute.cluster.reduction import Reduction
 from outroute.errors import InputError
 from outroute.formats.document import Document
 from outroute.formats.prose import some_of
+from outroute.formats.text import decode_chunks
 from outroute.formats.untyped import text_at
 from outroute.formats.yaml_documents import stream_documents
 from outroute.location import Location
@@ -24,8 +25,13 @@ _IS_A_LIST = re.compile(r"""\bkind"?: ?"?\w*List\b""")
 _NAMES_A_KIND = re.compile(r"""\bkind["']?\s*:""")
 
 
-def read_manifests(paths: Iterable[str], skipped: list[str], namespace: str = "") -> Reduction:
-    """A broken file that was named is an error. One that merely lies in a folder goes into `skipped`."""
+def read_manifests(
+    paths: Iterable[str], skipped: list[str], namespace: str = "", held: Mapping[str, bytes] | None = None
+) -> Reduction:
+    """A broken file that was named is an error. One that merely lies in a folder goes into `skipped`.
+
+    `held` has the contents of files that are not to be read from the disk.
+    """
     found = Reduction()
     others = []
     for path in dict.fromkeys(paths):
@@ -35,7 +41,7 @@ def read_manifests(paths: Iterable[str], skipped: list[str], namespace: str = ""
             skipped.append(f"{path}: has no .yaml, .yml or .json file to read")
         for file in files:
             try:
-                own = _read_file(file, skipped, namespace)
+                own = _read_file(file, skipped, namespace, held.get(display_name(file)) if held else None)
             except InputError as error:
                 if not is_folder:
                     raise
@@ -50,10 +56,11 @@ def read_manifests(paths: Iterable[str], skipped: list[str], namespace: str = ""
     return found
 
 
-def _read_file(path: str, skipped: list[str], namespace: str) -> Reduction | None:
+def _read_file(path: str, skipped: list[str], namespace: str, held: bytes | None) -> Reduction | None:
     """None for a file that is about something else. An empty list is an answer."""
     found = Reduction()
-    name, chunks = display_name(path), read_chunks(path)
+    name = display_name(path)
+    chunks = read_chunks(path) if held is None else decode_chunks([held], name)
     start = next(chunks, "")
     if not _NAMES_A_KIND.search(start) and (config := cloud_config_file(start, name)):
         found.add(config)

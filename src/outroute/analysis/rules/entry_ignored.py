@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 from outroute.analysis.callers import Caller
 from outroute.analysis.clients import Clients
@@ -9,39 +10,64 @@ from outroute.analysis.corrections import changes_for, shown, subject_of, with_l
 from outroute.analysis.intended_entries import example_of, intended_entries_of, route_under, split_leniently, words_for
 from outroute.analysis.model import Analysis
 from outroute.analysis.rules.rule import Cause
+from outroute.formats.prose import some_of
+from outroute.routing.destination import Destination
 from outroute.routing.entries import Entry, Kind
+
+_NO_SPELLING = "This client cannot be told that. List each host that it calls there, or use the relay."
 
 
 def entry_ignored(caller: Caller, analysis: Analysis) -> Iterator[Cause]:
+    """The entries that are ignored for one reason are one cause, but those that a call needs stand apart."""
     clients = caller.routing.clients
-    known = [destination for check in caller.faults for destination in check.flow.call.destinations]
+    known = tuple(destination for check in caller.faults for destination in check.flow.call.destinations)
     for bypass in caller.lists:
-        for word, ignoring, is_harmless in _ignored(bypass.text, bypass.separator, clients):
-            entries = intended_entries_of(word)
-            affected = [destination for destination in known if any(entry.matches(destination) for entry in entries)]
-            if is_harmless and not affected:
-                continue
-            subject, origin = subject_of(caller, bypass.names), bypass.setting.origin
-            is_inherited = bool(bypass.setting.inherited_from)
-            if not entries:
-                message = f"{shown(word)} in {subject} is no host name, address or range, and matches nothing."
-                fix = with_list(caller, bypass, [other for other in bypass.words if other != word])
+        subject, origin = subject_of(caller, bypass.names), bypass.setting.origin
+        is_inherited = bool(bypass.setting.inherited_from)
+        for fault, spellings in _respellings(bypass.text, bypass.separator, clients, known).items():
+            first, *others = map(shown, spellings)
+            words = list(dict.fromkeys(new for old in bypass.words for new in spellings.get(old, [old])))
+            fix = with_list(caller, bypass, words) if words != list(dict.fromkeys(bypass.words)) else _NO_SPELLING
+            also = f" So {'is' if len(others) == 1 else 'are'} {some_of(others, 3)}." if others else ""
+            if not fault.why:
+                message = f"{first} in {subject} is no host name, address or range, and matches nothing.{also}"
                 yield Cause(message, fix, origin, is_inherited=is_inherited)
                 continue
-            # An entry that other clients understand stays, for the program's children and later versions.
-            why = _why(word, entries[0], ignoring[0])
-            kept = [word] if len(ignoring) < len(clients) or word.lower() == str(entries[0]) else []
-            spelled = [*kept, *words_for(entries, clients, affected)]
-            words = [new for old in bypass.words for new in (spelled if old == word else [old])]
             yield Cause(
-                f"{shown(word)} in {subject} is ignored by {', '.join(ignoring)}: {why}.",
-                with_list(caller, bypass, words),
+                f"{first} in {subject} is ignored by {', '.join(fault.ignoring)}: {fault.why}.{also}",
+                fix,
                 origin,
-                None if is_harmless else "warning",
+                None if fault.is_harmless else "warning",
                 changes_for(bypass, words),
-                clients=tuple(ignoring),
+                clients=fault.ignoring,
                 is_inherited=is_inherited,
             )
+
+
+class _Fault(NamedTuple):
+    why: str  # Empty for a word that is no entry at all.
+    ignoring: tuple[str, ...]
+    is_harmless: bool
+    is_needed: bool
+
+
+@lru_cache(maxsize=256)
+def _respellings(
+    text: str, separator: str, clients: Clients, known: tuple[Destination, ...]
+) -> dict[_Fault, dict[str, list[str]]]:
+    """For each fault, its words and what to write in the place of each."""
+    found: dict[_Fault, dict[str, list[str]]] = {}
+    for word, ignoring, is_harmless in _ignored(text, separator, clients):
+        entries = intended_entries_of(word)
+        affected = [destination for destination in known if any(entry.matches(destination) for entry in entries)]
+        if is_harmless and not affected:
+            continue
+        why = _why(word, entries[0], ignoring[0]) if entries else ""
+        # An entry that other clients understand stays, for the program's children and later versions.
+        is_kept = entries and (len(ignoring) < len(clients) or word.lower() == str(entries[0]))
+        spelled = [word] * bool(is_kept) + words_for(entries, clients, affected)
+        found.setdefault(_Fault(why, tuple(ignoring), is_harmless, bool(affected)), {})[word] = spelled
+    return found
 
 
 @lru_cache(maxsize=1024)

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from outroute.analysis.callers import Caller
 from outroute.analysis.evidence import proxy_server
 from outroute.analysis.findings import Finding
+from outroute.analysis.fixes import Fix, RemoveSettings
 from outroute.analysis.model import Analysis
 from outroute.analysis.rules.rule import worst_checks_first
 from outroute.analysis.variables import proxies_in
+from outroute.routing.variables import is_proxy_variable
 
 _SOURCES = {
     "systemd": ("from systemd's DefaultEnvironment", "Add `UnsetEnvironment={names}` to its unit."),
@@ -40,11 +42,23 @@ def inherited_proxy(analysis: Analysis) -> Iterator[Finding]:
             "error" if failing else "warning",
             caller.component,
             f"It has inherited the proxy{f' {server}' if server else ''} {how}, but makes no known outside call.",
-            _CLOUD_DIRECTOR if setting.syntax == "field" else fix.format(names=" ".join(proxies)),
+            _removal(caller) or (_CLOUD_DIRECTOR if setting.syntax == "field" else fix.format(names=" ".join(proxies))),
             failing[0].label if failing else None,
             setting.origin,
             failing[0].symptom or None if failing else "each new inside destination fails until it is listed",
         )
+
+
+def _removal(caller: Caller) -> Fix | None:
+    """Only without a list. Whoever wrote one may rely on the proxy for a call that the sources do not show."""
+    settings = {name: s for name, s in caller.settings.items() if is_proxy_variable(name)}
+    needs_proxy = any(
+        check.flow.expectation.route == "proxy" and check.flow.call.destinations for check in caller.checks
+    )
+    if caller.lists or needs_proxy or any(s.syntax != "pod" or s.inherited_from for s in settings.values()):
+        return None
+    note = f"Run `unset {' '.join(settings)}` before the next `kubeadm init`, `join` or `upgrade`."
+    return Fix((RemoveSettings(tuple(settings), next(iter(settings.values())).origin),), after=note)
 
 
 def _is_wanted(caller: Caller, analysis: Analysis, name: str) -> bool:

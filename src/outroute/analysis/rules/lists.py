@@ -120,9 +120,12 @@ def over_broad_bypass(caller: Caller, analysis: Analysis) -> Iterator[Cause]:
             ]
             needed = [host for host in inside if entries and entries[0].name and host.endswith(f".{entries[0].name}")]
             words = [new for old in bypass.words for new in (needed[:16] if old == word else [old])]
+            caution = "" if word in caught else "only you know which of the site's own hosts that entry stands for"
             yield Cause(
                 f"{shown(word)} in {subject_of(caller, bypass.names)} is too broad: it also takes in outside hosts.",
-                replace(with_list(caller, bypass, words), before="Put the site's own hosts in its place."),
+                replace(
+                    with_list(caller, bypass, words), before="Put the site's own hosts in its place.", caution=caution
+                ),
                 bypass.setting.origin,
                 "warning" if is_broad else None,
                 changes_for(bypass, words),

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 
 from outroute.analysis.callers import Caller
-from outroute.analysis.corrections import write_beside
 from outroute.analysis.evidence import path_on_node, without_embedded_prefix
-from outroute.analysis.fixes import Fix
+from outroute.analysis.fixes import Fix, RewriteLine
 from outroute.analysis.model import Analysis
 from outroute.analysis.rules.rule import Cause
 from outroute.cluster.effective.units import is_own_path
@@ -89,7 +88,12 @@ def _quoted_together(caller: Caller) -> Iterator[Cause]:
 
 
 def _rewritten(variables: dict[str, str], place: Setting, advice: str = "") -> Fix:
-    return Fix(tuple(write_beside(place, [name], value) for name, value in variables.items()), after=advice.strip())
+    edits = (RewriteLine((name,), _meant(value), place.origin, place.syntax) for name, value in variables.items())
+    return Fix(tuple(edits), after=advice.strip())
+
+
+def _meant(value: str) -> str:
+    return value.replace("%%", "%").replace("\\\\", "\\").replace("\\", "%5C")
 
 
 def holds_assignments(setting: Setting) -> bool:
@@ -109,6 +113,6 @@ def _is_lost(process: Process, name: str, value: str, lines: list[RejectedLine])
 
 def as_the_program_gets(variables: dict[str, str], process: Process) -> dict[str, str]:
     return {
-        without_embedded_prefix(name) if process.embedded_in else name: value.replace("%%", "%").replace("\\", "%5C")
+        without_embedded_prefix(name) if process.embedded_in else name: _meant(value)
         for name, value in variables.items()
     }

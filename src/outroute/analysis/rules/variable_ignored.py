@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from outroute.analysis.callers import Caller
 from outroute.analysis.clients import BUSYBOX_WGET
-from outroute.analysis.corrections import add_to_java, write_beside
+from outroute.analysis.corrections import add_like, add_to_java, write_beside
 from outroute.analysis.evidence import proxy_server
 from outroute.analysis.fixes import Fix
 from outroute.analysis.missing_entries import java_list, java_proxy, missing_words
@@ -43,7 +43,7 @@ def _misspelt(caller: Caller) -> Iterator[Cause]:
         for close in get_close_matches(letters, _RIGHT_NAMES, n=1, cutoff=0.85):
             right = _RIGHT_NAMES[close]
             if not (caller.env.get(right) or caller.env.get(right.lower())):
-                fix = Fix((write_beside(setting, (right, right.lower()), setting.text),))
+                fix = Fix((add_like(caller, name, (right, right.lower())),))
                 changes = dict.fromkeys((right, right.lower()), setting.value)
                 yield Cause(f"No client reads {name}; the name is {right}.", fix, setting.origin, None, changes)
 
@@ -62,7 +62,7 @@ def _missing(caller: Caller) -> Iterator[Cause]:
             message = f"{given} is set but {wanted.upper()} is not, and {who} not take the one for the other."
             names = [wanted.upper(), wanted]
         prefix = setting.written_name.removesuffix(given) if setting.written_name.endswith(given) else ""
-        fix: Fix | str = Fix((write_beside(setting, [prefix + name for name in names], setting.text, "Add"),))
+        fix: Fix | str = Fix((add_like(caller, given, [prefix + name for name in names]),))
         yield Cause(message, fix, setting.origin, None, dict.fromkeys(names, value))
     if BUSYBOX_WGET in caller.routing.clients and env.get("http_proxy"):
         message = "BusyBox's wget sends everything to http_proxy, and reads no bypass list."
@@ -71,7 +71,7 @@ def _missing(caller: Caller) -> Iterator[Cause]:
     given = next(iter(proxies_in(env)), None)
     if given and caller.client_id.startswith("node") and env.get("NODE_USE_ENV_PROXY") != "1":
         message = "Node's own fetch ignores the proxy variables unless NODE_USE_ENV_PROXY is 1."
-        fix = Fix((write_beside(caller.settings[given], ["NODE_USE_ENV_PROXY"], "1", "Add"),))
+        fix = Fix((add_like(caller, given, ["NODE_USE_ENV_PROXY"], "1"),))
         yield Cause(message, fix, caller.settings[given].origin, None, {"NODE_USE_ENV_PROXY": "1"})
 
 

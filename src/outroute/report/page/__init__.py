@@ -11,6 +11,7 @@ from string import Template
 from typing import TYPE_CHECKING, Any
 
 from outroute import __version__
+from outroute.analysis.fixes import Replacement
 from outroute.analysis.rules import RULES
 from outroute.redaction import printable
 from outroute.report.as_json import audit_json
@@ -19,11 +20,15 @@ from outroute.report.audit import summary
 if TYPE_CHECKING:
     from outroute.analysis.audit import Audit
 
+_MOST_CHANGES = 12  # Shown with one finding.
+
 
 def audit_page(audit: "Audit") -> str:
     data = audit_json(audit)
     for shown, flow in zip(data["flows"], audit.flows, strict=True):
         shown |= {"side": flow.call.side.value, "why": flow.expectation.why}
+    for shown, finding in zip(data["findings"], audit.findings, strict=True):
+        shown["patch"] = [line for each in audit.patches.get(finding, [])[:_MOST_CHANGES] for line in _lines(each)]
     data["verdict"] = summary(audit.flows, audit.findings)
     data["rules"] = {f.rule: RULES[f.rule].summary for f in audit.findings if f.rule in RULES}
     style, script = _part("page.css"), _part("page.js")
@@ -35,6 +40,11 @@ def audit_page(audit: "Audit") -> str:
         version=__version__,
         data=json.dumps(_readable(data), separators=(",", ":")).replace("<", "\\u003c"),
     )
+
+
+def _lines(change: Replacement) -> list[str]:
+    marked = [*(f"-{line}" for line in change.old), *(f"+{line}" for line in change.new)]
+    return [f"{change.file}:{change.line}", *(line.rstrip("\r\n") for line in marked)]
 
 
 def _part(name: str) -> str:

@@ -227,6 +227,16 @@ function makeLive(map, box, edges) {
 
 // Findings and the table of calls.
 
+function someOf(names) {
+  return names.slice(0, 5).join(", ") + (names.length > 5 ? ` and ${names.length - 5} more` : "");
+}
+
+function drawPatch(lines) {
+  const kinds = { "+": "added", "-": "removed" };
+  const drawn = lines.map((line) => html("div", { class: kinds[line[0]] || "aside" }, line));
+  return html("details", { class: "patch", open: "" }, html("summary", {}, "What --fix changes"), drawn);
+}
+
 function drawFinding(finding) {
   const details = [["Symptom", finding.symptom], ["At", finding.location], ["Fix", finding.fix]];
   return html(
@@ -236,11 +246,12 @@ function drawFinding(finding) {
       "h3",
       {},
       html("span", { class: "tag" }, finding.severity),
-      html("span", {}, finding.component),
+      html("span", {}, someOf(finding.components)),
       html("span", { class: "aside", title: audit.rules[finding.rule] || "" }, finding.rule),
     ),
     html("p", {}, prose(finding.message)),
     html("dl", {}, details.flatMap(([name, text]) => (text ? [html("dt", {}, name), html("dd", {}, prose(text))] : []))),
+    finding.patch.length ? drawPatch(finding.patch) : [],
   );
 }
 
@@ -269,7 +280,7 @@ function draw() {
   }
   byId("map").replaceChildren(drawMap(shown));
 
-  const findings = matching(audit.findings, ["component", "destination", "rule", "severity", "message", "location"]);
+  const findings = matching(audit.findings, ["components", "destination", "rule", "severity", "message", "location"]);
   const list = html("div", {});
   const none = audit.findings.length ? "No finding matches the filter." : "None, in what was covered.";
   byId("findings").replaceChildren(findings.length ? list : html("div", { class: "card" }, nothing(none)));
