@@ -37,7 +37,7 @@ def anchors(page):
 @pytest.mark.parametrize(
     ("name", "rules"),
     [
-        ("cluster-api", {"inherited-proxy", "inside-call-proxied"}),
+        ("cluster-api", {"inside-call-proxied"}),
         ("kops", {"inside-call-proxied", "outside-call-direct"}),
     ],
 )

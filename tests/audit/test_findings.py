@@ -29,13 +29,15 @@ def test_fixes_to_one_list_agree_and_fix_every_call(work):
     broken = [f for f in audit(work, api_server("localhost"))["findings"] if f["rule"] == "inside-call-proxied"]
 
     (value,) = {re.search(r'NO_PROXY: "(.*)"', finding["fix"])[1] for finding in broken}
-    assert len(broken) == 4
+    assert [finding["severity"] for finding in broken] == ["error"] and len(broken[0]["affects"]) > 4
     assert [finding["rule"] for finding in audit(work, api_server(value))["findings"]] == ["inherited-proxy"]
 
 
 def test_without_a_list_the_calls_that_would_fail_join_the_one_that_does(work):
+    keeps_proxy = ("--ignore", "inherited-proxy")
+
     def proxied(env):
-        report = audit(work, Cluster([static_pod("kube-apiserver", {"HTTPS_PROXY": PROXY} | env)]))
+        report = audit(work, Cluster([static_pod("kube-apiserver", {"HTTPS_PROXY": PROXY} | env)]), *keeps_proxy)
         return [finding for finding in report["findings"] if finding["rule"] == "inside-call-proxied"]
 
     (finding,) = proxied({})

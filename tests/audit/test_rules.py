@@ -14,7 +14,7 @@ def naming(report, fault):
     return [
         f
         for f in findings(report, "error", "warning")
-        if f["component"] == component and fault.evidence in f["message"]
+        if component in f["components"] and fault.evidence in f["message"]
     ]
 
 
@@ -22,7 +22,9 @@ def naming(report, fault):
 def test_a_fault_is_found_and_its_mended_twin_is_not(work, fault):
     broken = audit(work, fault.build(fault.broken), name="broken")
     found = naming(broken, fault)
-    assert fault.found in [f"{f['severity']} {f['rule']} {f['component']}" for f in found], broken["findings"]
+    assert fault.found in [f"{f['severity']} {f['rule']} {name}" for f in found for name in f["components"]], broken[
+        "findings"
+    ]
     assert all(finding["fix"] and finding["location"] for finding in broken["findings"])
     assert SECRET not in json.dumps(broken)
 

@@ -95,7 +95,8 @@ def _patches(proved: Proved, files: EditedSources) -> Iterator[tuple[str, FilePa
     patches = {key: patch_of(key, key) for key in sorted(proved.texts)}
     for key, source in files.renames.items():
         # A file that moves is shown whole, unless that would show a password.
-        if key in patches and patches[key].is_masked and patches.pop(source, None):
+        if key in patches and patches[key].is_masked and source in patches:
+            del patches[source]
             patches[key] = patch_of(key, source)
     yield from patches.items()
 

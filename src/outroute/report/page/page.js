@@ -251,7 +251,7 @@ function drawFinding(finding) {
     ),
     html("p", {}, prose(finding.message)),
     html("dl", {}, details.flatMap(([name, text]) => (text ? [html("dt", {}, name), html("dd", {}, prose(text))] : []))),
-    finding.patch.length ? drawPatch(finding.patch) : [],
+    finding.patch.length && drawPatch(finding.patch),
   );
 }
 

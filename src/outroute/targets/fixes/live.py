@@ -72,7 +72,7 @@ def _made_elsewhere(manifest: Manifest, workload: Workload | None) -> str:
     if name := manifest.labels.get(f"{_FLUX_KUSTOMIZE}/name"):
         return f"Flux would undo a patch to {what}. Put this into the source of Kustomization {name}:"
     if release := notes.get(_HELM_RELEASE):
-        return f"Helm would undo a patch to {what}. Add this to the values or the chart of release {release}, and upgrade it:"
+        return f"Helm would undo a patch to {what}. Add this to release {release}, and upgrade it:"
     if owners:
         owner = f"{text_at(owners[0], 'kind')} {text_at(owners[0], 'name')}"
         return f"{owner} makes {what}, and would undo a patch. Have it make this change:"
@@ -90,7 +90,8 @@ def _chart_values(workload: Workload | None) -> dict[str, Any] | None:
         program = workload.program_of(container)
         variables = [each for each in list_at(container.data, "env") if is_proxy_variable(text_at(each, "name"))]
         for chart in program.charts if program and variables else ():
-            if chart.env and label.startswith(f"{chart.name}-") and all("value" in each for each in variables):
+            has_form = chart.env_form == "list" or (chart.env_form == "map" and all("value" in v for v in variables))
+            if chart.env and has_form and label.startswith(f"{chart.name}-"):
                 values: Any = variables if chart.env_form == "list" else {v["name"]: v["value"] for v in variables}
                 for key in reversed(chart.env.split(".")):
                     values = {key: values}
