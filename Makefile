@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXAMPLE := examples/quickstart
 
-.PHONY: demo test lint lab bundle
+.PHONY: demo test lint lab bundle pods cluster
 
 demo: .venv/installed
 	$(BIN)/outroute plan $(EXAMPLE)/policy.yaml -f $(EXAMPLE)/cluster
@@ -21,6 +21,15 @@ lint: .venv/installed-dev
 # The real programs that the lab tests run. Needs root, Debian 12 and micromamba.
 lab:
 	scripts/install-lab
+
+# Real pods on a real kubelet, and real dockerd. Neither may run as root, so root's run becomes nobody's.
+pods: .venv/installed-dev
+	$(BIN)/python -m compileall -q src
+	scripts/unprivileged $(BIN)/pytest -p no:cacheprovider tests/pods/real_*.py $(PYTEST_ARGS)
+
+# A whole cluster in an emulated machine. scripts/check-cluster says what it needs.
+cluster: .venv/installed-dev bundle
+	scripts/check-cluster $(PYTEST_ARGS)
 
 # dist/outroute: one program for nodes that have no Python.
 bundle: .venv/installed-bundle

@@ -86,7 +86,8 @@ class Daemon:
 
 
 class Node:
-    def __init__(self, folder):
+    def __init__(self, folder, all_users=False):
+        """Root is the only user inside, unless `all_users` maps the others to the caller's subordinate ids."""
         need_namespaces()
         need("ip")
         self.folder = Path(folder)  # Seen from both sides.
@@ -96,6 +97,7 @@ class Node:
             [
                 need("unshare"),
                 "-rnmupf",
+                *(["--map-auto"] if all_users else []),
                 "--mount-proc",
                 "--kill-child",
                 "sh",
@@ -127,14 +129,14 @@ class Node:
         enter += ["ip", "netns", "exec", "outside"] if outside else []
         return [*enter, "env", f"--chdir={cwd or self.folder}", *map(str, argv)]
 
-    def run(self, *argv, env=None, input=None, check=True, outside=False, cwd=None):
+    def run(self, *argv, env=None, input=None, check=True, outside=False, cwd=None, timeout=180):
         result = subprocess.run(
             self.command(argv, outside, cwd),
             env=self.env(env),
             input=input or "",
             capture_output=True,
             text=True,
-            timeout=180,
+            timeout=timeout,
         )
         assert not (check and result.returncode), f"{argv} failed:\n{result.stdout}\n{result.stderr}"
         return result

@@ -90,10 +90,22 @@ class Registry(Backend):
         self.reply(body, kind, [("Docker-Content-Digest", digest(body))])
 
 
+class Images(Backend):
+    """Serves what images.py has put into the folder `images`: a manifest for each name, and the blobs."""
+
+    def do_GET(self):
+        *_, name, kind, reference = self.path.split("/")
+        path = Path("images", reference if kind == "blobs" else name)
+        if not path.is_file():
+            self.send_error(404)
+            return
+        body = path.read_bytes()
+        self.reply(body, "application/vnd.oci.image.manifest.v1+json", [("Docker-Content-Digest", digest(body))])
+
+
 def main(role, address, port, certificate=None):
-    server = ThreadingHTTPServer(
-        (address, int(port)), {"backend": Backend, "mirror": Mirror, "registry": Registry}[role]
-    )
+    handler = {"backend": Backend, "mirror": Mirror, "registry": Registry, "images": Images}[role]
+    server = ThreadingHTTPServer((address, int(port)), handler)
     if certificate:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(certificate, Path(certificate).with_suffix(".key"))

@@ -23,8 +23,7 @@ class Squid:
         (folder / "hosts").write_text(f"{OUTSIDE_ADDRESS} {' '.join(allowed)}\n")
         credentials = []
         if password:
-            hashed = node.run(need("openssl"), "passwd", "-apr1", "-stdin", input=password).stdout
-            (folder / "passwd").write_text(f"alice:{hashed}")
+            self._write_password(password)
             credentials = [
                 f"auth_param basic program {need('basic_ncsa_auth')} {folder}/passwd",
                 "acl known proxy_auth REQUIRED",
@@ -46,9 +45,22 @@ class Squid:
         (folder / "squid.conf").write_text("\n".join(lines) + "\n")
         # As uid 0 Squid wants to become "proxy", which a one-user namespace lacks.
         as_user = ("unshare", "--map-user=1000", "--map-group=1000")
-        command = (*as_user, need("squid"), "-N", "-n", f"lab{port}", "-f", folder / "squid.conf")
-        self.daemon = node.start(f"squid-{port}", *command, outside=True)
-        self.daemon.wait_for(lambda: node.is_listening(port, outside=True))
+        self._command = (*as_user, need("squid"), "-N", "-n", f"lab{port}", "-f", folder / "squid.conf")
+        self._start()
+
+    def _write_password(self, password):
+        hashed = self.node.run(need("openssl"), "passwd", "-apr1", "-stdin", input=password).stdout
+        self._log.with_name("passwd").write_text(f"alice:{hashed}")
+
+    def _start(self):
+        self.daemon = self.node.start(f"squid-{self.port}", *self._command, outside=True)
+        self.daemon.wait_for(lambda: self.node.is_listening(self.port, outside=True))
+
+    def set_password(self, password):
+        """Squid remembers the passwords that it has accepted, so it starts anew."""
+        self.daemon.stop()
+        self._write_password(password)
+        self._start()
 
     def requests(self):
         """What Squid has logged since the last call. It logs a tunnel only once that has closed."""
