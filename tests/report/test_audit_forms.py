@@ -62,7 +62,7 @@ def test_the_terminal_shows_faults_first_and_what_was_not_seen():
     text = on_terminal(AUDIT)
     assert text.index("hook.shop.svc:443") < text.index("registry.k8s.io") and "10.20.0.7" not in text
     assert "at: my files/pod.yaml:12 (Pod a spec)" in text and "Not seen\n  The kubelet's settings." in text
-    assert text.endswith("1 call will fail.\n")
+    assert text.startswith("1 call will fail.\n")
 
 
 def test_seeing_nothing_does_not_read_as_health():

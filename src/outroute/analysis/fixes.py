@@ -59,6 +59,18 @@ class RemoveSettings:
 
 
 @dataclass(frozen=True)
+class DefineFirst:
+    """Move a container's variable in front of the one at `location`, which refers to it."""
+
+    name: str
+    user: str
+    location: Location
+
+    def __str__(self) -> str:
+        return f"Define {self.name} before {self.user} in `env`."
+
+
+@dataclass(frozen=True)
 class MoveFile:
     location: Location
     path: str  # The new one, on the node.
@@ -81,7 +93,7 @@ class AddToPolicy:
         )
 
 
-FileEdit = SetValue | AddJavaProperties | RemoveSettings | MoveFile
+FileEdit = SetValue | AddJavaProperties | RemoveSettings | DefineFirst | MoveFile
 FixEdit = FileEdit | AddToPolicy
 _MOST_SENTENCES = 6
 

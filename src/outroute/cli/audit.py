@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     help="The mildest finding that makes the exit status 1.",
 )
 @strict_option
+@click.option("--calls", "all_calls", is_flag=True, help="List every call, also those that go direct as they should.")
 @click.option("--diff", "shows_diff", is_flag=True, help="Print the fixes as a patch, or as commands for --live.")
 @click.option("--fix", "fixes", is_flag=True, help="Make the fixes that are proved to work, in the given files.")
 @click.option("--restart", is_flag=True, help="With --fix and `--root /`: restart what has changed, as apply does.")
@@ -39,6 +40,7 @@ def command(
     ignore: tuple[str, ...],
     fail_on: str,
     strict: bool,
+    all_calls: bool,
     shows_diff: bool,
     fixes: bool,
     restart: bool,
@@ -75,7 +77,7 @@ def command(
         audited, fixed = audit_fixes.make_fixes(audited, files, restart=restart)
         _print(audited.audit, output, fixed)
     else:
-        _print(audit_fixes.with_patches(audited, files) if tries_fixes else audited.audit, output)
+        _print(audit_fixes.with_patches(audited, files) if tries_fixes else audited.audit, output, all_calls=all_calls)
 
     audit = audited.audit
     complaints = [f"{entry} is pending" for entry in pending] + (
@@ -116,7 +118,7 @@ class _Auditor:
         return Audited(run_audit(analysis, self._ignore, drift_findings(analysis, plan)), [analysis])
 
 
-def _print(audit: Audit, output: str, fixed: "Fixed | None" = None) -> None:
+def _print(audit: Audit, output: str, fixed: "Fixed | None" = None, *, all_calls: bool = False) -> None:
     from outroute.report.as_json import audit_json, dumps
     from outroute.report.audit import print_audit, render_audit
 
@@ -129,6 +131,6 @@ def _print(audit: Audit, output: str, fixed: "Fixed | None" = None) -> None:
     elif output == "text":
         from outroute.report.terminal import make_console
 
-        print_audit(make_console(), audit)
+        print_audit(make_console(), audit, all_calls=all_calls)
     else:
         click.echo(render_audit(audit, output))

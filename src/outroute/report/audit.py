@@ -41,7 +41,7 @@ def render_audit(audit: "Audit", format: str) -> str:
     return dumps(audit_json(audit))
 
 
-def print_audit(console: "Console", audit: "Audit") -> None:
+def print_audit(console: "Console", audit: "Audit", *, all_calls: bool = False) -> None:
     from outroute.report.audit_text import print_audit_text
 
-    print_audit_text(console, audit)
+    print_audit_text(console, audit, all_calls=all_calls)

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from outroute.analysis.findings import SEVERITIES, Finding
 from outroute.analysis.flows import Flow
-from outroute.formats.prose import counted
+from outroute.formats.prose import counted, some_of
 from outroute.redaction import printable
 
 SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold blue"}
@@ -51,14 +51,16 @@ def flow_table(flows: Iterable[Flow]) -> Table:
             same = list(grouped)
             shown = same if len(same) <= _MOST_OF_A_KIND + 1 else same[:_MOST_OF_A_KIND]
             for flow in shown:
-                table.add_row(name, plain(flow.call.label), plain(flow.call.purpose), _route(flow))
+                table.add_row(name, plain(flow.call.label), plain(flow.call.purpose), route_text(flow))
                 name = plain("")
             if hidden := len(same) - len(shown):
-                table.add_row(name, plain(f"and {hidden:,} more", "dim"), plain(same[0].call.purpose), _route(same[0]))
+                table.add_row(
+                    name, plain(f"and {hidden:,} more", "dim"), plain(same[0].call.purpose), route_text(same[0])
+                )
     return table
 
 
-def _route(flow: Flow) -> Text:
+def route_text(flow: Flow) -> Text:
     route = flow.decision.route
     if flow.fault:
         return plain(f"{route} {'WRONG' if flow.fault == 'error' else '(?)'}", SEVERITY_STYLES[flow.fault])
@@ -80,7 +82,10 @@ def print_findings(console: Console, findings: Sequence[Finding]) -> None:
 def _print_finding(console: Console, finding: Finding) -> None:
     console.print()
     severity = plain(finding.severity, SEVERITY_STYLES[finding.severity])
-    console.print(Text.assemble(severity, " ", plain(finding.component, "bold"), plain(f" [{finding.rule}]", "dim")))
+    console.print(
+        Text.assemble(severity, " ", plain(some_of(finding.components), "bold"), plain(f" [{finding.rule}]", "dim")),
+        soft_wrap=True,
+    )
     # Left to the terminal to wrap, so that a value can be copied, and found by grep, in one piece.
     console.print(plain(f"  {finding.message}"), soft_wrap=True)
     for label, text in (("symptom", finding.symptom), ("at", finding.location), ("fix", finding.fix)):

@@ -6,13 +6,15 @@ from outroute.analysis.callers import Caller
 from outroute.analysis.corrections import set_to, shown
 from outroute.analysis.evidence import path_on_node, proxy_server
 from outroute.analysis.findings import Severity
-from outroute.analysis.fixes import Fix, MoveFile
+from outroute.analysis.fixes import Fix, MoveFile, SetValue
 from outroute.analysis.intended_entries import intended_entries_of, split_leniently
 from outroute.analysis.model import Analysis
 from outroute.analysis.rules.rule import Cause
 from outroute.analysis.rules.systemd_drops_line import as_the_program_gets
 from outroute.analysis.variables import LIST_NAMES, PROXY_NAMES, proxies_in
 from outroute.cluster.effective.unread import unread_files
+from outroute.cluster.process import Process, UnreadFile
+from outroute.cluster.tree import Tree
 
 
 def setting_overridden(caller: Caller, analysis: Analysis) -> Iterator[Cause]:
@@ -45,11 +47,23 @@ def file_not_read(caller: Caller, analysis: Analysis) -> Iterator[Cause]:
         is_missed = unread.is_meant_for_it and not proxies_in(caller.env)
         yield Cause(
             f"The proxy settings in {unread.path} do not reach it: {unread.why}.",
-            Fix((MoveFile(process.tree.locate(unread.path), unread.move_to),)) if unread.move_to else unread.advice,
+            _put_into_effect(unread, process, process.tree),
             process.tree.locate(unread.path),
             "warning" if is_missed else None,
             as_the_program_gets(unread.variables, process),
         )
+
+
+def _put_into_effect(unread: UnreadFile, process: Process, tree: Tree) -> Fix | str:
+    if unread.move_to:
+        return Fix((MoveFile(tree.locate(unread.path), unread.move_to),))
+    # A daemon's own JSON with the wrong keys stays wrong beside a drop-in, and a drop-in shows its password to all.
+    is_daemons = unread.is_meant_for_it and unread.path.endswith(".json")
+    if not process.unit or is_daemons or any("@" in value for value in unread.variables.values()):
+        return unread.advice
+    path = f"/etc/systemd/system/{process.unit}.service.d/http-proxy.conf"
+    edits = (SetValue((name,), value, tree.locate(path), "unit") for name, value in unread.variables.items())
+    return Fix(tuple(edits), f"Under `[Service]` in {path}:")
 
 
 def case_conflict(caller: Caller, analysis: Analysis) -> Iterator[Cause]:

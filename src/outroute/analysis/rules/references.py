@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from outroute.analysis.callers import Caller
 from outroute.analysis.corrections import set_to, shown, subject_of
 from outroute.analysis.findings import Finding
-from outroute.analysis.fixes import Fix
+from outroute.analysis.fixes import DefineFirst, Fix
 from outroute.analysis.model import Analysis
 from outroute.analysis.rules.rule import Cause
 from outroute.analysis.variables import LIST_NAMES, PROXY_NAMES, is_template, late_values
@@ -66,7 +66,8 @@ def _fix(caller: Caller, names: list[str], match: re.Match[str], variable: str, 
     if setting.syntax == "pod" and variable and match[1] is None:
         return set_to(caller, names, setting.text.replace(match.group(), f"$({variable})"))
     if setting.syntax == "pod" and variable:
-        return f"Define {variable} before {names[0]} in `env`."
+        edit = DefineFirst(variable, names[0], setting.origin)
+        return Fix((edit,)) if variable in caller.process.settings else str(edit)
     if known:
         return set_to(caller, names, setting.text.replace(match.group(), known))
     return f"Write the value itself in place of {shown(match.group())}."

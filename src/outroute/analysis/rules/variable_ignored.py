@@ -78,11 +78,10 @@ def _missing(caller: Caller) -> Iterator[Cause]:
 def _for_java(caller: Caller, facts: Facts) -> Iterator[Cause]:
     env, process = caller.env, caller.process
     for name in unread_jvm_options(process):
-        if properties := {n: s.value for n, s in java_properties(process.settings[name], name) if s.value}:
+        meant = java_properties(process.settings[name], name)
+        if properties := {n: s.value for n, s in meant if s.value and not env.get(n)}:
             message = f"The JVM does not read {name}; only start scripts do, and the command is `java` itself."
-            yield Cause(
-                message, "Rename it to JAVA_TOOL_OPTIONS.", process.settings[name].origin, "warning", properties
-            )
+            yield Cause(message, add_to_java(caller, properties), process.settings[name].origin, "warning", properties)
             return
     for name in [name for name in env if name != JAVA_LIST and re.search(r"(?i)\.non?proxy", name)]:
         if (value := env[name]) and not env.get(JAVA_LIST):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Protocol
 
-from outroute.analysis.fixes import AddJavaProperties, FileEdit, MoveFile, SetValue
+from outroute.analysis.fixes import FileEdit, MoveFile, RemoveSettings, SetValue
 from outroute.targets.fixes.lines import NotEditable, edited_lines
 from outroute.targets.fixes.objects import Place, YamlFile, with_daemon_proxies
 
@@ -51,8 +51,8 @@ def make_edits(edits: Iterable[FileEdit], files: Files, texts: Texts) -> tuple[T
 
 
 def _edited_file(text: str, edit: FileEdit) -> str:
-    if isinstance(edit, AddJavaProperties | MoveFile):
-        raise NotEditable("the file has no place for Java's options")
+    if not isinstance(edit, SetValue | RemoveSettings):
+        raise NotEditable("the file has no place for that setting")
     if isinstance(edit, SetValue) and edit.names[0] in ("http-proxy", "https-proxy", "no-proxy"):
         return with_daemon_proxies(text, edit.names, edit.value)
     return edited_lines(text, edit)

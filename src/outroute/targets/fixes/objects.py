@@ -9,7 +9,15 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any
 
-from outroute.analysis.fixes import AddJavaProperties, FileEdit, MoveFile, RemoveSettings, ReplaceValue, SetValue
+from outroute.analysis.fixes import (
+    AddJavaProperties,
+    DefineFirst,
+    FileEdit,
+    MoveFile,
+    RemoveSettings,
+    ReplaceValue,
+    SetValue,
+)
 from outroute.cluster.manifest import subject_of
 from outroute.errors import InputError
 from outroute.formats.splice import splice
@@ -121,7 +129,9 @@ class Place:
     value: Any
 
     def make(self, edit: FileEdit) -> None:
-        if isinstance(self.value, dict) and ", file " in edit.location.subject:
+        if isinstance(edit, DefineFirst):
+            self._define_first(edit.name)
+        elif isinstance(self.value, dict) and ", file " in edit.location.subject:
             _in_file_entry(self.value, edit)
         elif isinstance(edit, MoveFile):
             raise NotEditable("a command writes that file")
@@ -131,10 +141,28 @@ class Place:
             self._in_variables(edit)
         elif isinstance(self.holder, list) and isinstance(self.value, str) and not isinstance(edit, AddJavaProperties):
             self._in_command(edit)
+        elif isinstance(edit, SetValue) and _holds_assignments(self.value) and not edit.location.subject:
+            self._in_assignments(edit)
         elif isinstance(self.holder, dict) and isinstance(self.value, str | None):
             self._in_mapping(edit)
         else:
             raise NotEditable(_NO_PLACE)
+
+    def _define_first(self, name: str) -> None:
+        variables = self.holder if isinstance(self.holder, list) else []
+        own = [each for each in variables if text_at(each, "name") == name]
+        if len(own) != 1 or self.value not in variables:
+            raise NotEditable(f"{name} is not defined exactly once in `env`")
+        if variables.index(own[0]) > (index := variables.index(self.value)):
+            variables.remove(own[0])
+            variables.insert(index, own[0])
+
+    def _in_assignments(self, edit: SetValue) -> None:
+        """One `NAME=value`, or a list of them, as in RKE2's configuration."""
+        present = self.holder[self.path[-1]]
+        by_name = {item.partition("=")[0]: item for item in ([present] if isinstance(present, str) else present)}
+        items = list((by_name | {name: f"{name}={edit.value}" for name in edit.names}).values())
+        self.holder[self.path[-1]] = items[0] if isinstance(present, str) and len(items) == 1 else items
 
     def _in_variables(self, edit: SetValue | AddJavaProperties | RemoveSettings) -> None:
         variables, entry = self.holder, self.value
@@ -173,7 +201,12 @@ class Place:
         holder.update({name: _to_base64(value) if is_encoded else value for name, value in values.items()})
 
 
-def _in_file_entry(entry: dict[str, Any], edit: FileEdit) -> None:
+def _holds_assignments(value: Any) -> bool:
+    items = value if isinstance(value, list) else [value]
+    return all(isinstance(item, str) and re.match(r"\w+=", item) for item in items)
+
+
+def _in_file_entry(entry: dict[str, Any], edit: SetValue | AddJavaProperties | RemoveSettings | MoveFile) -> None:
     """An item of Cluster API's `files`, or of kops's `fileAssets`."""
     is_encoded = entry.get("encoding") == "base64" or bool(entry.get("isBase64"))
     if isinstance(edit, MoveFile):
