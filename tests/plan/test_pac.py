@@ -35,7 +35,8 @@ def drafted(work, path, *options):
 
 def disagreements(node, path, spec, urls):
     (node.folder / "urls").write_text("\n".join(urls) + "\n")
-    (node.folder / "tested.pac").write_bytes(path.read_bytes() + b"\nfunction alert() {}\n")  # pacparser has none.
+    # pacparser has no `alert`, and unlike a browser it keeps a /g expression's position from one URL to the next.
+    (node.folder / "tested.pac").write_bytes(path.read_bytes().replace(b"/g;", b"/;") + b"\nfunction alert() {}\n")
     output = node.run(need("pactester"), "-p", "tested.pac", "-c", CLIENT, "-f", "urls").stdout
     answers = dict(line.split(" : ", 1) for line in output.splitlines())
     assert answers.keys() == set(urls)

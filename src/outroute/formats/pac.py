@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 from importlib.resources import files
 
-import quickjs
+import quickjs  # type: ignore[import-untyped]
 
 from outroute.errors import InputError
 from outroute.location import Location
