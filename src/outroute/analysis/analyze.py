@@ -10,6 +10,7 @@ from outroute.analysis.fixes import combined, with_note
 from outroute.analysis.flows import Expectations, Flow
 from outroute.analysis.model import Analysis
 from outroute.analysis.rules import CAUSES, CHECKS
+from outroute.analysis.rules.observed_calls import observed_findings
 from outroute.analysis.rules.routes import NAME_THE_CLIENT
 from outroute.analysis.rules.rule import VERBS, Cause, other_calls_sentence, the_call, worst_checks_first
 from outroute.cluster.inventory import Inventory
@@ -30,8 +31,9 @@ def analyze(
     analysis = Analysis(inventory, policy, only)
     findings = list(_cause_findings(analysis))
     findings += [finding for check in CHECKS for finding in check(analysis)]
-    analysis.findings = worst_first(merged(findings))
     analysis.flows = _flows(analysis)
+    findings, explained = analysis.observed.confirm(merged(findings), analysis.flows)
+    analysis.findings = worst_first([*findings, *observed_findings(analysis, explained)])
     return analysis
 
 
@@ -50,7 +52,7 @@ def _flows(analysis: Analysis) -> list[Flow]:
         if process.component not in judged
         for call in analysis.call_finder.built_in_calls(process)
     ]
-    return sorted((*flows.values(), *unknown), key=lambda flow: flow.component)
+    return sorted((*flows.values(), *unknown, *analysis.observed.other_flows()), key=lambda flow: flow.component)
 
 
 def merged(findings: Iterable[Finding]) -> Iterator[Finding]:

@@ -24,6 +24,7 @@ class Finding:
     forceable: bool = True  # Whether --force may write in spite of it.
     affects: tuple[tuple[str, str], ...] = ()  # The flows that it explains, by component and destination.
     is_planned: bool = False  # It is about settings that a plan gives, and not about those that were found.
+    evidence: tuple[str, ...] = ()  # What logs and the cluster's own messages show of it, quoted.
     others: tuple[str, ...] = ()  # The components that suffer from the same cause, beside `component`.
 
     @property
@@ -32,4 +33,5 @@ class Finding:
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(dict.fromkeys(findings), key=lambda finding: SEVERITIES.index(finding.severity))
+    """Within a severity, those with evidence come first."""
+    return sorted(dict.fromkeys(findings), key=lambda f: (SEVERITIES.index(f.severity), not f.evidence))

@@ -10,6 +10,7 @@ from outroute.analysis.evidence import ProxyUse, proxy_server
 from outroute.analysis.expectations import InferredExpectations, PolicyExpectations
 from outroute.analysis.findings import Finding
 from outroute.analysis.flows import Expects, Flow
+from outroute.analysis.observed import ObservedCalls
 from outroute.analysis.relays import Relay, Relays, relay_of
 from outroute.analysis.variables import LIST_NAMES, Env, bound_env, proxies_in, route_settings
 from outroute.cluster.calls.call import SERVICE_HOST
@@ -39,6 +40,7 @@ class Analysis:
         self.processes += filter(self._has_no_proxy_by_policy, self.unseen_components)
         self.proxy_use = ProxyUse(self.processes, self.facts)
         self.call_finder = CallFinder(inventory)
+        self.observed = ObservedCalls(inventory, self.processes, is_partial=processes is not None)
         self._relays = Relays(inventory.trees, inventory.store, self.facts)
         self._planned_relays = {s.name: relay_of(s) for s in policy.scopes if s.relay_port} if policy else {}
         self._routings: dict[Routing, Routing] = {}
@@ -80,7 +82,9 @@ class Analysis:
             pending = _pending(process, settings, scope, relay)
             routing = Routing(group.clients, tuple(env.items()), expectations, relay, pending, counts_examples)
             routing = self._routings.setdefault(routing, routing)
-            yield Caller(group.process, settings, routing, group.calls, scope, group.is_main, guesses_server)
+            observed = self.observed.calls_of(process, routing) if group.is_main else []
+            calls = [*group.calls, *observed] if observed else group.calls
+            yield Caller(group.process, settings, routing, calls, scope, group.is_main, guesses_server)
 
     def _relay(self, process: Process, settings: Settings, env: Env) -> Relay | None:
         if planned := next((setting.planned_scope for setting in settings.values() if setting.planned_scope), ""):

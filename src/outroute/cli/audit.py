@@ -56,7 +56,7 @@ def command(
       outroute audit -f manifests/ --fix
     """
     if not sources.is_given:
-        raise click.UsageError("Say what to audit: --live, -f PATH or --root DIR.")
+        raise click.UsageError("Say what to audit: --live, -f PATH, --root DIR or --log PATH.")
     if shows_diff and (fixes or output != "text"):
         raise click.UsageError("--diff prints a patch and nothing else, so it takes neither --fix nor -o.")
     if restart and not fixes:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # The summaries stand here so that `--help` imports no command.
 COMMANDS = {
+    "why": "Explain an error, or the errors in a log.",
     "plan": "Show what each component gets, and which way its calls go.",
     "render": "Write the files for a node, kubeadm or another target.",
     "inject": "Edit the manifests on standard input.",

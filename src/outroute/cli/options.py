@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from functools import wraps
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -37,8 +38,13 @@ def files_option(what: str) -> Callable[[Command], Command]:
     return click.option("-f", "--file", "files", multiple=True, type=click.Path(allow_dash=True), help=meaning)
 
 
-def source_options(command: Command) -> Command:
-    """Adds -f, --root, --live and their helpers, and hands them to the command as `sources`."""
+def optional_source_options(command: Command) -> Command:
+    """As `source_options`, but `sources` is None where none is given, and their readers are then not even imported."""
+    return source_options(command, is_optional=True)
+
+
+def source_options(command: Command, *, is_optional: bool = False) -> Command:
+    """Adds -f, --root, --live, --log and their helpers, and hands them to the command as `sources`."""
 
     @files_option("Manifests, or kubeadm, kops or Cluster API configuration")
     @click.option(
@@ -54,6 +60,25 @@ def source_options(command: Command) -> Command:
         show_default=True,
         help="How long --live waits for each answer.",
     )
+    @click.option(
+        "--pod-logs",
+        multiple=True,
+        metavar="NAMESPACE[/NAME]",
+        help="Also read the end of these pods' logs, for errors. Implies --live. Repeatable.",
+    )
+    @click.option(
+        "--log", "logs", multiple=True, type=click.Path(allow_dash=True), help="A proxy's access log. Repeatable."
+    )
+    @click.option("--log-fields", metavar="NAME,...", default="", help="The columns of a log that has no header.")
+    @click.option("--log-component", metavar="NAME", default="", help="Who made every request in the logs.")
+    @click.option(
+        "--log-client",
+        "log_clients",
+        multiple=True,
+        type=_network,
+        metavar="CIDR",
+        help="Client addresses that are this cluster's too, such as a NAT gateway's. Repeatable.",
+    )
     @namespace_option
     @cluster_option
     @wraps(command)
@@ -63,17 +88,36 @@ def source_options(command: Command) -> Command:
         live: bool,
         context: str | None,
         request_timeout: int,
+        pod_logs: tuple[str, ...],
+        logs: tuple[str, ...],
+        log_fields: str,
+        log_component: str,
+        log_clients: tuple[IPv4Network | IPv6Network, ...],
         namespace: str,
         cluster: str | None,
         **others: Any,
     ) -> Any:
+        live = live or context is not None or bool(pod_logs)
+        if not logs and (log_fields or log_component or log_clients):
+            raise click.UsageError("--log-fields, --log-component and --log-client need --log PATH.")
+        if "-" in files and "-" in logs:
+            raise click.UsageError("Standard input can be -f or --log, but not both.")
+        if is_optional and not (files or roots or live or logs):
+            return command(sources=None, **others)
         from outroute.sources.inventory import Sources
         from outroute.sources.kubectl import Connection
+        from outroute.sources.logs import Logs
 
-        connection = Connection(context, request_timeout, _show_progress) if live or context is not None else None
-        return command(sources=Sources(files, roots, cluster, connection, namespace), **others)
+        connection = Connection(context, request_timeout, _show_progress, pod_logs) if live else None
+        fields = tuple(log_fields.replace(",", " ").split())
+        access_logs = Logs(logs, fields, log_component, log_clients, _show_progress) if logs else None
+        return command(sources=Sources(files, roots, cluster, connection, namespace, access_logs), **others)
 
     return with_sources
+
+
+def _network(text: str) -> IPv4Network | IPv6Network:
+    return ip_network(text, strict=False)
 
 
 def _show_progress(text: str) -> None:

@@ -1,6 +1,7 @@
 """What the commands that carry out a policy have in common."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import cache, partial
 
 import click
@@ -14,15 +15,20 @@ from outroute.plan.build import build_plan
 from outroute.plan.model import Plan
 from outroute.plan.planner import Planner
 from outroute.sources.inventory import Sources, read_inventory
+from outroute.sources.logs import add_logs
 from outroute.sources.policy_file import PolicyFile, read_policy
 from outroute.targets.output import Materials
 
 
 def load_plan(policy_path: str, sources: Sources) -> tuple[PolicyFile, Plan]:
-    inventory = read_inventory(sources)
+    inventory = read_inventory(replace(sources, logs=None))
     policy_file = read_policy(policy_path, inventory.catalog)
-    say_skipped(inventory)
-    return policy_file, build_plan(Planner(policy_file.policy, inventory, policy_file.location))
+    planner = Planner(policy_file.policy, inventory, policy_file.location)
+    if sources.logs:
+        # The ranges that the policy states tell this cluster's addresses from others.
+        add_logs(planner.inventory, sources.logs)
+    say_skipped(planner.inventory)
+    return policy_file, build_plan(planner)
 
 
 def materials_for(policy_file: PolicyFile, inventory: Inventory) -> Materials:

@@ -18,6 +18,7 @@ from outroute.errors import InputError
 from outroute.formats.certificates import parse_certificates
 from outroute.formats.prose import some_of
 from outroute.location import Location
+from outroute.plan.learned import only_lines, proxied_hosts
 from outroute.plan.model import Plan
 from outroute.probe.allow_list import allow_list, as_squid_acl, as_text, unnamed_needs
 from outroute.probe.attempts import Vantage, Way, proxy_of, select
@@ -56,7 +57,7 @@ class _Calls:
     help="For each step of a call.",
 )
 @click.option("--parallel", type=click.IntRange(1, 256), default=PARALLEL, show_default=True, help="Calls at once.")
-@output_option("json", "hosts", "squid")
+@output_option("json", "hosts", "squid", "only")
 @strict_option
 def command(
     policy_path: str | None,
@@ -74,11 +75,15 @@ def command(
 
     With POLICY, the calls of its plan; without, those that an audit finds in the sources, or in this
     machine's own files. `-o hosts` and `-o squid` contact nothing, and print what the proxy must admit.
+    Nor does `-o only`, which prints a scope's `only` list from the calls in --log.
 
     \b
     Example:
       outroute probe policy.yaml -f kubeadm-config.yaml
     """
+    if output == "only":
+        _print_only(policy_path, sources)
+        return
     if policy_path is None and not sources.is_given:
         sources = replace(sources, roots=("/",))
     calls = _planned(policy_path, sources) if policy_path else _audited(sources)
@@ -113,6 +118,20 @@ def command(
         say("note: No call could be tried. Give a policy, or sources that show the cluster.")
     if any(finding.severity == "error" for finding in findings):
         raise click.exceptions.Exit(1)
+
+
+def _print_only(policy_path: str | None, sources: Sources) -> None:
+    if not sources.logs:
+        raise click.UsageError("-o only lists the hosts in a log: add --log PATH.")
+    if policy_path:
+        analysis = load_plan(policy_path, sources)[1].analysis
+    else:
+        analysis = analyze(read_inventory(sources))
+        say_skipped(analysis.inventory)
+    if hosts := proxied_hosts(analysis):
+        click.echo("\n".join(only_lines(hosts)))
+    else:
+        say("note: The logs show no outside call that went to the proxy.")
 
 
 def _strict_complaints(calls: _Calls, sources: Sources) -> list[str]:

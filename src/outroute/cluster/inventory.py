@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from outroute.cluster.activity import Activity
 from outroute.cluster.cloud import learn_cloud_api
 from outroute.cluster.discovery import learn_from_manifest
 from outroute.cluster.discovery.flags import learn_from_workload
@@ -14,6 +15,7 @@ from outroute.cluster.effective.node import node_processes
 from outroute.cluster.facts import Facts
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.membership import check_one_cluster, select_cluster
+from outroute.cluster.observation import Observation
 from outroute.cluster.process import Process, unseen_process
 from outroute.cluster.tree import Tree
 from outroute.cluster.workloads import Workload, workload_of
@@ -29,6 +31,8 @@ class Inventory:
     workloads: list[Workload] = field(default_factory=list)  # Static pods too.
     processes: list[Process] = field(default_factory=list)
     catalog: Catalog = BUILT_IN
+    activity: Activity = field(default_factory=Activity)
+    observations: list[Observation] = field(default_factory=list)
     described: list[Process] | None = None  # Set by a plan, in place of those that the objects describe.
     # What could not be read, a sentence each.
     skipped: list[str] = field(default_factory=list)
@@ -81,7 +85,7 @@ class Inventory:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.manifests or self.processes)
+        return not (self.manifests or self.processes or self.observations)
 
 
 def catalog_of(manifests: Iterable[Manifest]) -> Catalog:

@@ -6,6 +6,7 @@ A pod that its owner or a sibling already stands for is dropped. One whose setti
 import marshal
 from typing import Any
 
+from outroute.cluster.activity import Activity
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.workloads import Workload, workload_of
 from outroute.errors import InputError
@@ -35,6 +36,7 @@ class Reduction:
         self._kept: list[Manifest] = []
         self._twins: dict[bytes, tuple[int, int]] = {}  # By fingerprint: the place in `_kept`, and the seniority.
         self.objects = self.pods = 0  # Seen, whether kept or not.
+        self.activity = Activity()  # What the dropped objects and statuses tell.
 
     @property
     def manifests(self) -> list[Manifest]:
@@ -43,7 +45,9 @@ class Reduction:
     def add(self, manifest: Manifest) -> None:
         self.objects += 1
         self.pods += manifest.kind == "Pod"
-        if not _is_history(manifest) and (place := self._place(manifest)) is not None:
+        workload = workload_of(manifest)
+        self.activity.add(manifest, workload)
+        if not _is_history(manifest) and (place := self._place(manifest, workload)) is not None:
             manifest = Manifest(_trimmed(manifest), manifest.location)
             check_depth(manifest.data, manifest.location)
             self._kept[place : place + 1] = [manifest]
@@ -53,18 +57,19 @@ class Reduction:
             self._kept, self._twins = other._kept, other._twins
         else:
             for manifest in other.manifests:
-                if (place := self._place(manifest)) is not None:
+                if (place := self._place(manifest, workload_of(manifest))) is not None:
                     self._kept[place : place + 1] = [manifest]
         self.objects += other.objects
         self.pods += other.pods
+        self.activity.merge(other.activity)
 
-    def _place(self, manifest: Manifest) -> int | None:
+    def _place(self, manifest: Manifest, workload: Workload | None) -> int | None:
         """Where the object goes: at the end, in the place of a junior twin, or nowhere."""
         end = len(self._kept)
         if end >= MAX_OBJECTS:
             message = f"brings the sources to over {MAX_OBJECTS:,} distinct objects; give fewer at a time"
             raise InputError(message, Location(manifest.location.file))
-        if not (workload := workload_of(manifest)):
+        if not workload:
             return end
         # The fix belongs in the object that people edit, so that one stands for the rest.
         seniority = 2 if not workload.controller else 0 if manifest.kind == "Pod" else 1

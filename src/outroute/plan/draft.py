@@ -18,6 +18,7 @@ from outroute.cluster.effective.unread import unread_files
 from outroute.cluster.facts import Facts, Rank
 from outroute.formats.assignments import intended_variables
 from outroute.location import Location
+from outroute.plan.learned import only_lines, proxied_hosts
 from outroute.plan.pac_draft import PLACEHOLDER, PacDraft
 from outroute.programs.model import Form
 from outroute.redaction import printable, without_credentials
@@ -39,6 +40,7 @@ class _Scope:
     needs_relay: bool = False
     note: str = ""
     pac: PacDraft | None = None  # Where its proxies come from.
+    workload: str = ""
 
 
 def draft_policy(analysis: Analysis, pac: PacDraft | None = None) -> str:
@@ -77,8 +79,16 @@ def draft_policy(analysis: Analysis, pac: PacDraft | None = None) -> str:
     lines += _pac_lines(pac) if pac else ()
     lines += _fact_lines(analysis.facts)
     lines.append("  scopes:")
-    lines += [line for scope in scopes for line in _scope_lines(scope, main, has_credentials)]
+    for scope in scopes:
+        lines += _scope_lines(scope, main, has_credentials)
+        if hosts := proxied_hosts(analysis, scope.members or [scope.workload]):
+            lines.append("      # Logs show these at the proxy. To send nothing else there, take this in:")
+            lines += [f"      # {line}" for line in only_lines(hosts)]
     lines += [f"    # Left out: {printable(name)}, {why}." for name, why in left_out.items()]
+    placed = {name for scope in scopes for name in (*scope.members, scope.workload)}
+    if hosts := proxied_hosts(analysis, {each.origin.name for each in analysis.observed.all} - placed):
+        lines.append("    # Logs show these at the proxy too, from callers in no scope above. Give those a scope with:")
+        lines += [f"    # {line}" for line in only_lines(hosts)]
     return "\n".join(lines) + "\n"
 
 
@@ -162,6 +172,7 @@ def _scopes(
             client = caller.routing.clients[0].id if len(caller.routing.clients) == 1 else ""
             namespace = workload.manifest.namespace
             scopes[name] = _Scope(name, proxies, has_credentials, [], namespace, labels, client, caller.is_java)
+            scopes[name].workload = name
             placed.add(name)
         else:
             left_out[name] = "which no selector can name"

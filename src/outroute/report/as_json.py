@@ -46,6 +46,7 @@ def finding_json(finding: Finding) -> Json:
         "fix": finding.fix and mask_text(str(finding.fix)),
         "symptom": finding.symptom and mask_text(finding.symptom),
         "affects": [{"component": mask_text(name), "destination": mask_text(to)} for name, to in finding.affects],
+        "evidence": list(map(mask_text, finding.evidence)),
     }
 
 

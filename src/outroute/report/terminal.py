@@ -88,6 +88,8 @@ def _print_finding(console: Console, finding: Finding) -> None:
     )
     # Left to the terminal to wrap, so that a value can be copied, and found by grep, in one piece.
     console.print(plain(f"  {finding.message}"), soft_wrap=True)
+    for quote in finding.evidence:
+        console.print(plain(f"  seen: {quote}"), soft_wrap=True)
     for label, text in (("symptom", finding.symptom), ("at", finding.location), ("fix", finding.fix)):
         if text:
             console.print(plain(f"  {label}: {text}"), soft_wrap=True)

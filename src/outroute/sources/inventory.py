@@ -12,10 +12,12 @@ from pathlib import Path
 from outroute.cluster.inventory import Inventory, catalog_of, take_inventory
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.membership import HOST, SeveralClusters
+from outroute.cluster.reported import reported_failures
 from outroute.cluster.tree import Tree
 from outroute.errors import InputError
 from outroute.sources.files import STANDARD_INPUT, display_name
 from outroute.sources.kubectl import Connection
+from outroute.sources.logs import Logs, add_logs
 from outroute.sources.manifests import read_manifests
 from outroute.sources.node_tree import DirectoryTree
 
@@ -27,6 +29,7 @@ class Sources:
     cluster: str | None = None
     live: Connection | None = None
     namespace: str = ""  # Of the objects that name none.
+    logs: Logs | None = None
     # What stands in for the disk when a fix is tried: contents by a file's name in reports, and the roots' trees.
     held: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     trees: tuple[Tree, ...] = ()
@@ -37,7 +40,7 @@ class Sources:
 
     @property
     def is_given(self) -> bool:
-        return bool(self.files or self.roots or self.live)
+        return bool(self.files or self.roots or self.live or self.logs)
 
     def with_input_held(self) -> "Sources":
         """For reading more than once."""
@@ -93,6 +96,12 @@ def _read(sources: Sources, take: Callable[[Sequence[Manifest], Sequence[Tree]],
         )
     inventories[0].skipped += skipped
     inventories[0].notes += notes
+    # The pods and Events beside a provisioned cluster's description are its manager's.
+    if sources.cluster in (None, HOST):
+        inventories[0].activity = found.activity
+        inventories[0].observations += reported_failures(inventories[0])
+    if sources.logs:
+        add_logs(inventories[0], sources.logs)
     return inventories
 
 

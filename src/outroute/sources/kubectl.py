@@ -24,6 +24,7 @@ class Connection:
     context: str | None = None
     timeout: int = 30  # Seconds, for each request.
     progress: Callable[[str], None] = field(default=lambda text: None, compare=False)
+    pod_logs: tuple[str, ...] = ()  # Namespaces, and NAMESPACE/NAME of workloads or pods.
 
 
 class Refusal(Exception):
@@ -58,11 +59,14 @@ class Kubectl:
     def get(self, path: str, **query: str | int) -> Any:
         return self._parse(self._run("get", f"--raw={path}?{urlencode(query)}" if query else f"--raw={path}"))
 
-    def pages(self, path: str) -> Iterator[Any]:
+    def text(self, path: str, **query: str | int) -> str:
+        return self._run("get", f"--raw={path}?{urlencode(query)}").decode(errors="replace")
+
+    def pages(self, path: str, **query: str) -> Iterator[Any]:
         """A page for each request, since `kubectl get` would hold the whole list in memory."""
-        yield (page := self.get(path, limit=PAGE_SIZE))
+        yield (page := self.get(path, limit=PAGE_SIZE, **query))
         while token := text_at(page, "metadata", "continue"):
-            yield (page := self.get(path, limit=PAGE_SIZE, **{"continue": token}))
+            yield (page := self.get(path, limit=PAGE_SIZE, **query, **{"continue": token}))
 
     def _run(self, *arguments: str) -> bytes:
         try:

@@ -13,6 +13,7 @@ from outroute.formats.prose import some_of
 from outroute.formats.untyped import dig, list_at, text_at
 from outroute.programs.catalog import Catalog
 from outroute.sources.kubectl import Connection, Kubectl, Refusal
+from outroute.sources.pod_logs import read_pod_logs
 
 _AT_ONCE = 4
 
@@ -24,6 +25,7 @@ class _Resource:
     namespaced: bool = True
     # Worth asking for by name, where listing is refused.
     vital: tuple[Name, ...] = ()
+    field_selector: str = ""
 
 
 _RESOURCES = (
@@ -42,6 +44,7 @@ _RESOURCES = (
     *(_Resource("apps", plural) for plural in ("deployments", "daemonsets", "statefulsets")),
     *(_Resource("batch", plural) for plural in ("cronjobs", "jobs")),
     _Resource("", "pods"),
+    _Resource("", "events", field_selector="type=Warning"),
 )
 _CLUSTERS = _Resource("cluster.x-k8s.io", "clusters")
 _PROVISIONING = (
@@ -65,6 +68,8 @@ def read_live(
             reader.read(resource)
         managed = [] if with_provisioned else reader.names_of(_CLUSTERS)
         secrets = reader.read_secrets()
+        if connection.pod_logs:
+            read_pod_logs(reader.kubectl, connection, reader.found, skipped, notes)
     finally:
         connection.progress("")
     context = reader.kubectl.context
@@ -142,8 +147,9 @@ class _Reader:
         """Returns the server's reason if it refused, at the start or midway."""
         count = 0
         self._progress(f"Reading {resource.plural}")
+        query = {"fieldSelector": resource.field_selector} if resource.field_selector else {}
         try:
-            for page in self.kubectl.pages(self._path(resource, namespace)):
+            for page in self.kubectl.pages(self._path(resource, namespace), **query):
                 self._add(page)
                 count += len(list_at(page, "items"))
                 self._progress(f"Reading {resource.plural}: {count:,}")

@@ -187,3 +187,21 @@ namespace-out-of-reach:
 pod-unreadable:
   summary: The webhook cannot read a pod.
   advice: Correct the field that the finding names.
+proxy-denies:
+  summary: The proxy's log shows that it denies a destination.
+  advice: Ask for the proxy to admit the host, or bypass the proxy for an internal one.
+proxy-refuses-credentials:
+  summary: The proxy's log shows 407s that no success follows.
+  advice: Give the caller the proxy's credentials, or correct them.
+call-not-delivered:
+  summary: A log shows that the proxy or the relay cannot reach a destination.
+  advice: Check that the host is up, and that this is the right way to it.
+proxied-against-settings:
+  summary: The proxy saw a call that the settings send direct.
+  advice: Restart the caller if its settings have changed; if not, find where else it gets a proxy from.
+reported-failure:
+  summary: An Event, a condition or a pod's log tells of a proxy fault that no setting in the sources explains.
+  advice: Follow the finding's fix, and add the caller's settings to the sources.
+observed-call-rerouted:
+  summary: The policy would send a call that a log shows another way.
+  advice: Add the host to `only` or `noProxy`, unless the new way is meant.

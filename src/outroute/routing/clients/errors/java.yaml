@@ -1,0 +1,25 @@
+# HttpURLConnection, HttpClient, OkHttp, Apache HttpClient (Maven, Gradle), Netty, Vert.x and Jetty.
+- {words: [unable to tunnel through proxy, connect refused by proxy], match: 'HTTP/1\.[01] {status}', means: proxy-answer}
+- {words: ['tunnel failed, got', unexpected response code for connect], match: '(?:got|for CONNECT): {status}', means: proxy-answer}
+- {words: [proxyconnectexception], match: '=> {destination}\S{0,60}, status: {status}', means: proxy-answer}
+- {words: [proxyconnectexception], match: 'status: {status}', means: proxy-answer}
+- {words: ['for httprequest[connect'], match: 'HTTP/1\.[01] {status}', means: proxy-answer}
+- {words: [failed to authenticate with proxy, too many tunnel connections attempted], means: proxy-answer, verdict: password-refused}
+- {words: [unable to tunnel through proxy, proxyconnectexception, tunnelrefusedexception], means: tunnel-failed}
+- {words: [unknownhostexception], match: 'UnknownHostException: (?:Failed to resolve ''|failed to resolve '')?(?!No such|Unable ){peer}'}
+- {words: [unknownhostexception, unresolvedaddressexception, 'unknown host '], means: dns}
+- {words: ['unknown host '], match: 'Unknown host {peer}'}
+- {words: [' failed: '], match: 'Connect to (?:https?://)?{peer}(?: \[[^\]]{0,300}\])? failed: ', means: connect-failed}
+- {words: [failed to connect to], match: 'Failed to connect to (?:(?P<peer>[\w.-]{1,253}))?/[\d.]{7,15}:(?P<port>\d{1,5})', means: connect-failed}
+- {words: [failed to connect to /], match: 'connect to /{peer}'}
+- {words: [annotated], match: 'Exception: [^/]{0,80}?(?P<peer>[\w.-]{0,253})/[\d.]{7,15}:(?P<port>\d{1,5})'}
+- {words: [noroutetohostexception], means: no-route}
+- {words: [java.net.connectexception], means: connect-failed}
+- {words: [connect timed out, httpconnecttimeoutexception], means: connect-timeout}
+- {words: [sockettimeoutexception, httptimeoutexception], means: timeout}
+- {words: [pkix path building failed, unable to find valid certification path], means: untrusted}
+- {words: [unrecognized ssl message, not an ssl/tls record, unable to parse tls packet header], means: not-tls}
+- {words: [remote host terminated the handshake, remote host closed connection during handshake, nohttpresponseexception], means: closed}
+- {words: [server returned http response code], match: 'response code: {status}', means: server-status}
+- {words: ['(get ', '(post ', '(head ', '(put '], match: '\([A-Z]{3,4} http\S{1,2000}\) {status}', means: status}
+- {words: [no subject alternative], means: unrelated, because: the server's certificate is for another name}

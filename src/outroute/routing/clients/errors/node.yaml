@@ -1,0 +1,19 @@
+# Node's http and fetch, and the agents of npm, yarn, axios and request.
+- {words: [failed to establish tunnel], match: 'tunnel to {destination} via https?://{proxy}/?: HTTP/1\.[01] {status}', means: proxy-answer}
+- {words: [when http tunneling], match: 'Proxy response \({status}\)', means: proxy-answer}
+- {words: [tunneling socket could not be established], match: 'statusCode={status}', means: proxy-answer}
+- {words: [tunneling socket could not be established], at: proxy, means: tunnel-failed}
+- {words: [establish proxy tunnel timed out], at: proxy, means: timeout}
+- {words: [proxy connection ended before, err_proxy_tunnel, und_err_prx], means: tunnel-failed}
+- {words: [err_proxy_invalid_config], means: bad-proxy-url}
+- {words: [getaddrinfo e], match: 'getaddrinfo E[A-Z_]{3,12} {peer}', means: dns}
+- {words: [enotfound, eai_again], match: '\b(?:ENOTFOUND|EAI_AGAIN)\b', means: dns}
+- {words: [connect e], match: 'connect (?-i:E[A-Z]{5,12}) {peer}', means: connect-failed}
+- {words: [enetunreach, ehostunreach], means: no-route}
+- {words: [econnrefused], means: refused}
+- {words: [etimedout, und_err_connect_timeout, connect timeout error], means: connect-timeout}
+- {words: [attempted address], match: 'attempted address(?:es)?: {peer}'}
+- {words: [aborted due to timeout, network timeout at, esockettimedout, err_socket_timeout, und_err_headers_timeout], means: timeout}
+- {words: [ms exceeded], match: 'timeout of \d+ms exceeded', means: timeout}
+- {words: [econnreset, socket hang up, disconnected before secure tls connection, other side closed], means: closed}
+- {words: [self_signed_cert, unable_to_verify_leaf, unable_to_get_issuer_cert, unable to verify the first certificate], means: untrusted}

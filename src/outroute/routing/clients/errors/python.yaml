@@ -1,0 +1,28 @@
+# urllib, urllib3 (requests, pip, botocore, the Kubernetes client), httpx, aiohttp and Ansible.
+- {words: [tunnel connection failed], match: 'connection failed: {status}', means: proxy-answer}
+- {words: [proxyerror], match: 'ProxyError: {status}', means: proxy-answer}
+- {words: [httpproxyerror], match: 'ProxyError(?::|\([^\n]{0,600}status=) ?{status}', means: proxy-answer}
+- {words: [httpproxyerror], match: 'url=(?:URL\()?''https?://{proxy}'}
+- {words: [proxyerror(, 'proxyerror:', clientproxyconnectionerror, connect to proxy], at: proxy, means: tunnel-failed}
+- {words: [failed to connect to proxy url], match: 'proxy URL: "https?://{proxy}', means: proxy-failed}
+- {words: [your proxy appears to only use http], means: plain-proxy}
+- {words: ['are not supported, ignoring'], match: 'HTTPS proxies \S{1,300} are not supported', means: plain-proxy}
+- {words: [proxyschemeunknown, invalidproxyurl, proxy url had no scheme, unknown scheme for proxy url], means: bad-proxy-url}
+- {words: [connectionpool(host], match: 'ConnectionPool\(host=''{destination}'', port=(?P<destination_port>\d{1,5})'}
+- {words: [connection(host], match: 'Connection\(host=''{peer}'', port=(?P<port>\d{1,5})'}
+- {words: [failed to resolve], match: 'Failed to resolve ''{peer}''', means: dns}
+- {words: [connect timeout=], match: 'Connection to {peer} timed out', means: connect-timeout}
+- {words: [failed to establish a new connection, all connection attempts failed], means: connect-failed}
+- {words: [cannot connect to host], match: 'Cannot connect to host {peer}', means: connect-failed}
+- {words: [could not connect to the endpoint url], at: destination, means: connect-failed}
+- words: [read timed out, urlopen error timed out, handshake operation timed out, connection timeout to host, timeout on endpoint url]
+  means: timeout
+- {words: [connecttimeout, readtimeout, 'socket.timeout: timed out', 'timeouterror: timed out'], means: timeout}
+- {words: [remote end closed connection, server disconnected, eof occurred in violation, connection was closed before], means: closed}
+- {words: ['client error', 'server error'], match: '{status} (?:Client|Server) Error: ', means: server-status}
+- {words: [httpstatuserror], match: 'error ''{status}', means: server-status}
+- {words: [clientresponseerror], match: 'Error: {status}, message', means: server-status}
+- {words: [an error occurred (], match: 'occurred \({status}\) when calling', means: status}
+- {words: [too many], match: 'too many {status} error responses', means: server-status}
+- {words: ['looking in indexes: ']}
+- {words: ['(from versions: none)', invalid xml received], means: hidden}

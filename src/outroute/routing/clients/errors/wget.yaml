@@ -1,0 +1,14 @@
+# GNU Wget and BusyBox's. Both tell of one call in several lines.
+- {words: ['--  http'], match: '^--[\d :-]{19}--  http'}
+- {words: ['connecting to '], match: '^Connecting to {peer}(?: \(\S{1,253}\))?(?:\|\S{1,45}\|:(?P<port>\d{1,5}))?(?:\.\.\. |\s*$)'}
+- {words: [proxy tunneling failed], match: 'tunneling failed: {phrase}', means: proxy-answer}
+- {words: [proxy tunneling failed], means: tunnel-failed}
+- {words: [proxy request sent], at: proxy}
+- {words: [awaiting response], match: 'awaiting response\.\.\. {status}', means: server-status}
+- {words: [failed reading proxy response], means: proxy-silent}
+- {words: [unable to resolve host address, 'wget: bad address'], match: 'address .?{peer}', means: dns}
+- {words: [can't connect to remote host], match: 'remote host \({peer}\)', means: connect-failed}
+- {words: [download timed out], means: timeout}
+- {words: ['wget: error getting response', no data received], means: closed}
+- {words: [doesn't have a known issuer, hasn't got a known issuer, unable to locally verify the issuer], means: untrusted}
+- {words: [error parsing proxy url, error in proxy url], means: bad-proxy-url}

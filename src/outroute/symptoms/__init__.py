@@ -1,0 +1,1 @@
+"""What an error message says of a failed call."""
