@@ -1,6 +1,6 @@
 """Reading access logs, against a loop that only splits their lines; and `why`, against `explain`.
 
-Usage: python benchmarks/logs.py [LINES [FORMAT...]]
+Usage: python -m benchmarks.logs [LINES [FORMAT...]]
 """
 
 import os

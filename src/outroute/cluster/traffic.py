@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import islice
 
 from outroute.cluster.log_clients import LogClients
 from outroute.cluster.observation import Observation, Origin
@@ -19,7 +20,7 @@ CHALLENGES = 2  # NTLM draws this many 407s before each success, at most.
 _STATUS = re.compile(r"(?<!\d)\d{3}(?!\d)")
 _DENIED = re.compile("denied|deny|block|not.?allowed", re.IGNORECASE)
 _CLIENT = re.compile(r'"?[\w\[][\w.:/\[\]-]{0,260}"?')
-_UNREAD: Parsed = ((), "unread")
+_UNREAD: Parsed = (("",), "unread")
 _TLS_SCHEMES = ("https", "tcp", "ssl", "tunnel", "wss")
 
 Order = tuple[float, int, int]  # A request's time, and its file and line for where that is unknown.
@@ -67,18 +68,18 @@ class Traffic:
         summary, recogniser = LogSummary(name), Recogniser(self._field_names)
         tallies: dict[tuple[str, ...], _Tally] = {}
         parse: Parser = lambda _: None  # noqa: E731
-        strangers: set[str] = set()
+        strangers: dict[str, None] = {}
         number = foreign = blank = 0
         for number, line in enumerate(lines, 1):
             key, time = parsed = parse(line) or _UNREAD
+            # Most of a company's log is from other machines, so those must cost little.
+            if key[0] in strangers:
+                foreign += AMENDS not in key[3]
+                continue
             if (tally := tallies.get(key)) is None:
                 if parsed is NO_REQUEST:
                     continue
-                # Most of a company's log is from other machines, so those must cost little.
-                if key and key[0] in strangers and key[3][:1] != AMENDS:
-                    foreign += 1
-                    continue
-                if not (key and _is_sound(key)):
+                if not _is_sound(key):
                     if not line.strip():
                         blank += 1
                         continue
@@ -87,14 +88,14 @@ class Traffic:
                         summary.first_unread = summary.first_unread if summary.unread > 1 else (number, line)
                         continue
                     parse, (key, time) = found
-                if not key or (tally := tallies.get(key) or self._start(key, tallies, strangers, summary)) is None:
+                if not key[0] or (tally := tallies.get(key) or self._start(key, tallies, strangers, summary)) is None:
                     continue
             tally.count += 1
             tally.line = number
             tally.time = time
             if tally.challenges is not None:
                 tally.challenges.append((number, time))
-        summary.foreign += foreign
+        summary.foreign, summary.foreign_clients = summary.foreign + foreign, list(islice(strangers, 3))
         summary.understood = number - blank - summary.unread
         for key, tally in tallies.items():
             self._add(Request(*key), tally, summary)
@@ -102,16 +103,19 @@ class Traffic:
         return summary
 
     def _start(
-        self, key: tuple[str, ...], tallies: dict[tuple[str, ...], _Tally], strangers: set[str], summary: LogSummary
+        self,
+        key: tuple[str, ...],
+        tallies: dict[tuple[str, ...], _Tally],
+        strangers: dict[str, None],
+        summary: LogSummary,
     ) -> _Tally | None:
         request = Request(*key)
         if (destination := _destination(request)) is None:
             return None
         if self._clients.origin(request, None) is None:
             summary.foreign += not request.result.startswith(AMENDS)
-            summary.foreign_clients = list(dict.fromkeys([*summary.foreign_clients, request.client]))[:3]
             if len(strangers) < MOST_REQUESTS:
-                strangers.add(request.client)
+                strangers[request.client] = None
         elif len(tallies) >= MOST_REQUESTS:
             summary.over_limit += 1
         else:
@@ -173,6 +177,8 @@ def _recognise(recogniser: Recogniser, line: str) -> tuple[Parser, Parsed] | Non
 
 
 def _is_sound(key: tuple[str, ...]) -> bool:
+    if not key[0]:
+        return False
     request = Request(*key)
     # Squid's words for a connection that sent no request, or asked for its own pages.
     is_own = request.target.startswith(("error:", "cache_object:"))

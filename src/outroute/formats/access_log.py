@@ -33,7 +33,7 @@ class Request(NamedTuple):
 Parsed = tuple[tuple[str, ...], str]  # A request, and its time.
 Parser = Callable[[str], Parsed | None]
 # A line that is understood, and tells of no request.
-NO_REQUEST: Parsed = ((), "")
+NO_REQUEST: Parsed = (("",), "")
 # Before a result that a later line gives to a request that is counted already.
 AMENDS = "+"
 
@@ -163,11 +163,9 @@ def roles_of(names: Iterable[str]) -> dict[str, str] | None:
     return roles if "client" in roles and "target" in roles else None
 
 
-def _parsed(values: Sequence[str]) -> Parsed | None:
+def _parsed(values: Sequence[str]) -> Parsed:
     """From the values of FIELDS, in their order."""
     client, target, method, status, action, port, scheme, route, scope, date, time = values
-    if not (client and target):
-        return None
     return (client, _origin(target), method, f"{status} {action}", port, scheme, route, scope), f"{date} {time}"
 
 
@@ -198,21 +196,30 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 
 def key_values(sample: str) -> Parser | None:
-    """A parser for lines with the keys of this one. No field that it needs has a space in its value."""
-    if not (roles := roles_of(_KEY.findall(sample))):
+    """A parser for lines with the keys of this one, in its order. Of a value with spaces, the first word is taken."""
+    keys = list(dict.fromkeys(_KEY.findall(sample)))
+    if not (roles := roles_of(keys)):
         return None
     # The relay writes `error` only on the lines that have one.
-    roles = {"action": "error"} | roles
-    marks = [(index, f" {roles[role]}=") for index, role in enumerate(FIELDS) if role in roles]
+    has_errors = roles.get("action", "error") == "error"
+    used = [key for key in keys if key in roles.values() and key != "error"]
+    fields = r"(?:[ \t][^ \t]*+)*?[ \t]".join(rf"{re.escape(key)}=([^ \t]*+)" for key in used)
+    # A field that the log lacks is taken from an empty group at the end.
+    pattern = re.compile(rf"(?:.*?[ \t|])??{fields}()")
+    groups = [1 + (used.index(roles[role]) if roles.get(role) in used else len(used)) for role in FIELDS]
     is_prefixed = bool(_POD_PREFIX.match(sample))
 
     def parse(line: str) -> Parsed | None:
-        text, values = " " + line.replace("\t", " ").replace("|", " "), [""] * len(FIELDS)
-        for index, mark in marks:
-            values[index] = text.partition(mark)[2].partition(" ")[0]
-        if is_prefixed and values[0] and (prefix := _POD_PREFIX.match(line)):
-            values[0] = prefix[1]
-        return _parsed(values)
+        if not (found := pattern.match(line)):
+            return None
+        client, target, method, result, action, port, scheme, route, scope, date, time = found.group(*groups)
+        if is_prefixed and (prefix := _POD_PREFIX.match(line)):
+            client = prefix[1]
+        if action or (has_errors and " error=" in line):
+            result += f" {action or 'ERR'}"
+        return (client, _origin(target) if "/" in target else target, method, result, port, scheme, route, scope), (
+            f"{date} {time}" if date else time
+        )
 
     return parse
 
@@ -227,7 +234,7 @@ def json_lines(sample: str) -> Parser | None:
 
     def parse(line: str) -> Parsed | None:
         data = fields(line)
-        return _parsed([str(data.get(name) or "") for name in names])
+        return _parsed([str(data.get(name) or "") for name in names]) if data else None
 
     if not (roles := roles_of(fields(sample))):
         return None
