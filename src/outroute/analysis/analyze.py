@@ -32,8 +32,8 @@ def analyze(
     findings = list(_cause_findings(analysis))
     findings += [finding for check in CHECKS for finding in check(analysis)]
     analysis.flows = _flows(analysis)
-    findings, explained = analysis.observed.confirm(merged(findings), analysis.flows)
-    analysis.findings = worst_first([*findings, *observed_findings(analysis, explained)])
+    findings = analysis.observed.confirm(merged(findings), analysis.flows)
+    analysis.findings = worst_first([*findings, *observed_findings(analysis)])
     return analysis
 
 

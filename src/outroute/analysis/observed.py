@@ -33,6 +33,7 @@ class ObservedCalls:
             self._by_component.setdefault(each.origin.name, []).append(each)
         self._containers = _calling_containers(p for p in processes if p.component in self._by_component)
         self.accounted_for: set[Observation] = set()
+        self.quoted: set[Observation] = set()  # As evidence for a finding about settings.
 
     def _call(self, observation: Observation) -> Call:
         destination, facts = observation.destination, self._inventory.facts
@@ -69,15 +70,15 @@ class ObservedCalls:
                 expectation = Expectation("direct", "it is inside the cluster") if is_inside else _EITHER
                 yield Flow(each.origin.name, call, expectation, Decision(each.route, f"{each.location.place} shows it"))
 
-    def confirm(self, findings: Iterable[Finding], flows: Iterable[Flow]) -> tuple[list[Finding], set[Observation]]:
-        """The findings with their evidence, and the observations that are evidence."""
+    def confirm(self, findings: Iterable[Finding], flows: Iterable[Flow]) -> list[Finding]:
+        """The findings, with their evidence."""
         if self.is_plan or not self.calls:
-            return list(findings), set()
+            return list(findings)
         routes = {(flow.component, flow.call.label): flow.decision.route for flow in flows}
         by_label: dict[str, list[Observation]] = {}
         for each, call in self.calls.items():
             by_label.setdefault(call.label, []).append(each)
-        confirmed, used = [], set()
+        confirmed = []
         for finding in findings:
             evidence = [
                 each
@@ -88,9 +89,17 @@ class ObservedCalls:
                 # A call that works the wrong way shows no harm.
                 if each.failure or self.calls[each].side is Side.CLUSTER
             ]
-            used.update(evidence)
+            self.quoted.update(evidence)
             confirmed.append(replace(finding, evidence=quotes(evidence)) if evidence else finding)
-        return confirmed, used
+        return confirmed
+
+    def after_fixes(self) -> tuple[Observation, ...]:
+        """For trying a fix. A call that shows the fault will be made again, but its route and its failure are past."""
+        return tuple(
+            replace(each, route="unknown", failure=None, error=None) if each in self.quoted else each
+            for each in self.all
+            if each not in self.quoted or not each.origin.doubt
+        )
 
 
 _EITHER = Expectation("either", "it may be reached either way")

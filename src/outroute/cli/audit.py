@@ -1,5 +1,6 @@
 """`outroute audit`."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
@@ -12,6 +13,7 @@ from outroute.formats.prose import counted, some_of
 from outroute.sources.inventory import Sources, read_inventories, read_inventory
 
 if TYPE_CHECKING:
+    from outroute.cluster.observation import Observation
     from outroute.report.fixes import Fixed
     from outroute.sources.policy_file import PolicyFile
 
@@ -93,14 +95,21 @@ def command(
 
 
 class _Auditor:
-    """Proving a fix audits several times, but the policy is read once."""
+    """Proving a fix audits several times, but the policy and the logs are read once."""
 
     def __init__(self, policy_path: str | None, ignore: tuple[str, ...]) -> None:
         self._policy_path, self._ignore = policy_path, ignore
         self._policy_file: PolicyFile | None = None
+        self._observations: tuple[Observation, ...] | None = None
         self.pending: list[str] = []
 
     def audit(self, sources: Sources) -> Audited:
+        audited = self._audit(replace(sources, observations=self._observations))
+        if self._observations is None:
+            self._observations = audited.analyses[0].observed.after_fixes()
+        return audited
+
+    def _audit(self, sources: Sources) -> Audited:
         if not self._policy_path:
             analyses = [analyze(inventory) for inventory in read_inventories(sources)]
             return Audited(joined([run_audit(analysis, self._ignore) for analysis in analyses]), analyses)

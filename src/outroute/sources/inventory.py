@@ -12,6 +12,7 @@ from pathlib import Path
 from outroute.cluster.inventory import Inventory, catalog_of, take_inventory
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.membership import HOST, SeveralClusters
+from outroute.cluster.observation import Observation
 from outroute.cluster.reported import reported_failures
 from outroute.cluster.tree import Tree
 from outroute.errors import InputError
@@ -33,6 +34,7 @@ class Sources:
     # What stands in for the disk when a fix is tried: contents by a file's name in reports, and the roots' trees.
     held: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     trees: tuple[Tree, ...] = ()
+    observations: tuple[Observation, ...] | None = None  # In place of the logs and the cluster's messages.
 
     def __post_init__(self) -> None:
         if self.namespace and not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?|\$\{\w+\}", self.namespace):
@@ -99,7 +101,10 @@ def _read(sources: Sources, take: Callable[[Sequence[Manifest], Sequence[Tree]],
     # The pods and Events beside a provisioned cluster's description are its manager's.
     if sources.cluster in (None, HOST):
         inventories[0].activity = found.activity
-        inventories[0].observations += reported_failures(inventories[0])
+    if sources.observations is not None:
+        inventories[0].observations = list(sources.observations)
+        return inventories
+    inventories[0].observations += reported_failures(inventories[0])
     if sources.logs:
         add_logs(inventories[0], sources.logs)
     return inventories

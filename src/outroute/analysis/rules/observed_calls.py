@@ -1,6 +1,6 @@
 """What logs and error messages show, and no setting in the sources explains."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from outroute.analysis.callers import Caller
 from outroute.analysis.findings import Finding, Severity
@@ -15,15 +15,14 @@ from outroute.formats.prose import counted, some_of
 _WAYS = {"proxy": "through the proxy", "direct": "direct", "error": "nowhere"}
 
 
-def observed_findings(analysis: Analysis, explained: Collection[Observation]) -> Iterator[Finding]:
-    """`explained` are the observations that other findings quote."""
+def observed_findings(analysis: Analysis) -> Iterator[Finding]:
     observed = analysis.observed
     if not observed.all:
         return
     callers = _Callers(analysis)
     refused: dict[str, list[Observation]] = {}
     reported: dict[object, list[Observation]] = {}
-    for each in (each for each in observed.all if each not in explained):
+    for each in (each for each in observed.all if each not in observed.quoted):
         if each.error:
             reported.setdefault((each.origin, each.error.diagnoses), []).append(each)
             continue
