@@ -32,7 +32,7 @@ _IMAGE = {
     "/etc/hostname": "cp1\n",
     "/etc/resolv.conf": "nameserver 127.0.0.1\n",
     "/etc/sysctl.d/kubernetes.conf": "net.ipv4.ip_forward = 1\n",
-    "/etc/ssh/sshd_config.d/slow.conf": "LoginGraceTime 0\n",
+    "/etc/ssh/sshd_config.d/slow.conf": "LoginGraceTime 0\nUsePAM no\n",
     "/etc/systemd/network/eth0.network": f"""
 [Match]
 Name=eth0
@@ -44,7 +44,7 @@ LinkLocalAddressing=no
     # With this one data source, cloud-init asks no metadata service.
     "/etc/cloud/cloud.cfg.d/zz-lab.cfg": yaml.safe_dump(
         {"datasource_list": ["NoCloud"], "network": {"config": "disabled"}, "apt": {"preserve_sources_list": True}}
-        | {"users": [], "disable_root": False, "ssh_genkeytypes": ["ed25519"], "locale": False}
+        | {"disable_root": False, "ssh_genkeytypes": ["ed25519"], "locale": False}
     ),
     "/var/lib/cloud/seed/nocloud/meta-data": "instance-id: cp1\nlocal-hostname: cp1\n",
     "/etc/containerd/config.toml": f"""
@@ -128,5 +128,5 @@ class Machine:
         while (result := self.run(script, input, check=False)).returncode:
             assert self.qemu.process.poll() is None, f"the machine stopped:\n{self.qemu.log[-3000:]}"
             assert time.monotonic() < deadline, f"timed out waiting for {script}:\n{result.stdout}\n{result.stderr}"
-            time.sleep(10)
+            time.sleep(30)  # Each try costs the machine seconds.
         return result

@@ -162,7 +162,7 @@ def test_control_a_proxy_exported_to_kubeadm_breaks_the_webhook_and_audit_names_
 
 
 def test_audit_fix_mends_the_webhook(machine):
-    machine.run("outroute audit --root / --live --fix", check=False)
+    machine.run("outroute audit --root / --live --fix --restart")
     machine.wait_for(CALL_WEBHOOK)
 
     assert not [finding for finding in findings(audit(machine)) if finding["affects"]]
