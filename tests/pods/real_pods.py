@@ -22,6 +22,8 @@ PROXY = f"http://{PROXY_ADDRESS}:3128"
 SITE = "site.outside.example"
 CALL_SITE = f"curl -qsSf http://{SITE}/"
 CALL_API = "curl -qsSfk https://$KUBERNETES_SERVICE_HOST/livez"
+TLS_URL = f"https://{REGISTRY}/v2/pause/manifests/1"
+CALL_WITH_TLS = f"curl -qsSf {TLS_URL}"
 FETCHED = Request("GET", f"http://{SITE}/", "200", "alice")
 CREDENTIALS = {"file": "proxy-login"}
 
@@ -48,9 +50,11 @@ class Cluster:
         env = unit_environment(self.root, "containerd") | {"SSL_CERT_FILE": str(self.registry.certificate)}
         kubelet.start_kubelet(self.plane, env, Path(f"{self.root}{MANIFESTS}"))
 
-    def inject(self, work, workload, scope=(), **spec):
+    def inject(self, work, workload, scope=(), *, standard="privileged", **spec):
         """Apply it as `outroute inject` prints it, in a namespace of its own name."""
         name = self.admin.namespace(workload["metadata"]["name"])
+        labels = {"pod-security.kubernetes.io/enforce": standard}
+        self.admin.patch(f"/api/v1/namespaces/{name}", {"metadata": {"labels": labels}})
         scopes = [{"name": "builds", "workloads": {"namespaces": [name]}, **dict(scope)}]
         spec = {"httpProxy": PROXY, "httpsProxy": PROXY, "noProxy": ["auto:kubernetesAPI"], **spec}
         policy = work.policy(scopes=scopes, credentials=CREDENTIALS, **spec)
@@ -120,32 +124,55 @@ def test_injected_variables_send_outside_calls_to_the_proxy_and_api_calls_direct
 
 def test_a_pod_trusts_the_ca(cluster, work):
     cluster.inject(work, cluster.sleeper("trust"), trustedCA={"file": str(cluster.registry.certificate)})
-    url = f"https://{REGISTRY}/v2/pause/manifests/1"
-    python = f"python3 -c 'import urllib.request; urllib.request.urlopen(\"{url}\")'"
-    distrust = "unset SSL_CERT_DIR SSL_CERT_FILE CURL_CA_BUNDLE;"
+    distrust = "unset SSL_CERT_DIR SSL_CERT_FILE REQUESTS_CA_BUNDLE;"
 
-    for call in (f"curl -qsSf {url}", python):
+    for call in (CALL_WITH_TLS, f"python3 -c 'import requests; requests.get(\"{TLS_URL}\")'"):
         result = cluster.run_in("trust", call)
         assert result.returncode == 0, result.stderr
         assert "certificate" in cluster.run_in("trust", f"{distrust} {call}").stderr
 
 
-def test_a_job_with_the_sidecar_makes_its_first_call_and_ends(cluster, work):
-    script = f"{CALL_SITE} && {CALL_API} && curl -qsSfk https://{ADDRESS}:6443/livez && env"
-    spec = {"restartPolicy": "Never", **pod(image=cluster.application, command=["sh", "-c", script])["spec"]}
+def test_a_restricted_job_with_the_sidecar_makes_its_first_call_and_ends(cluster, work):
+    context = {"runAsNonRoot": True, "runAsUser": 1000, "seccompProfile": {"type": "RuntimeDefault"}}
+    own = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
+    container = {"image": cluster.application, "securityContext": own}
+    script = f"{CALL_WITH_TLS} && {CALL_API} && curl -qsSfk https://{ADDRESS}:6443/livez && env"
+    spec = {
+        "restartPolicy": "Never",
+        "securityContext": context,
+        "initContainers": [container | {"name": "first", "command": ["sh", "-c", CALL_SITE]}],
+        "containers": [container | {"name": "main", "command": ["sh", "-c", script]}],
+    }
     job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "job"}}
+    job["spec"] = {"backoffLimit": 0, "template": {"spec": spec}}
     cluster.squid.requests()
-    cluster.inject(work, job | {"spec": {"backoffLimit": 0, "template": {"spec": spec}}}, {"only": [SITE]})
+    ca = {"file": str(cluster.registry.certificate)}
+    cluster.inject(work, job, {"only": [SITE, REGISTRY]}, standard="restricted", trustedCA=ca)
 
     ended = cluster.wait_for_pod("job", lambda data: data["status"]["phase"] in ("Succeeded", "Failed"))
 
-    log = cluster.plane.kubectl("logs", "-n", "job", "job/job", "-c", "main").stdout
-    assert ended["status"]["phase"] == "Succeeded", log
+    assert ended["status"]["phase"] == "Succeeded", cluster.logs()
     cluster.plane.kubectl("wait", "-n", "job", "--for=condition=Complete", "job/job")
-    [sidecar] = ended["status"]["initContainerStatuses"]
+    sidecar = ended["status"]["initContainerStatuses"][0]
     assert (sidecar["restartCount"], sidecar["state"]["terminated"]["exitCode"]) == (0, 0)
     assert {each for each in cluster.squid.requests() if REGISTRY not in each.target} == {FETCHED}
-    assert "alice" not in log
+    assert "alice" not in cluster.plane.kubectl("logs", "-n", "job", "job/job", "-c", "main").stdout
+
+
+def test_two_replicas_on_the_nodes_network_share_their_relays_port(cluster, work):
+    labels = {"app": "host"}
+    template = {"metadata": {"labels": labels}, "spec": cluster.sleeper("host")["spec"] | {"hostNetwork": True}}
+    deployment = {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "host"}}
+    deployment["spec"] = {"replicas": 2, "selector": {"matchLabels": labels}, "template": template}
+    cluster.inject(work, deployment, {"only": [SITE]})
+
+    first = cluster.wait_for_pod("host", is_running)["metadata"]["name"]
+    second = cluster.wait_for_pod("host", lambda data: is_running(data) and data["metadata"]["name"] != first)
+
+    cluster.plane.kubectl("delete", "pod", "-n", "host", first)
+    cluster.plane.kubectl("exec", "-n", "host", second["metadata"]["name"], "-c", "main", "--", "sh", "-c", CALL_SITE)
+    assert FETCHED in cluster.squid.requests()
+    cluster.plane.kubectl("delete", "deployment", "-n", "host", "host")
 
 
 def test_apply_and_rollback_restart_a_static_pod(cluster, work):
@@ -184,13 +211,16 @@ def test_the_charts_webhook_injects_pods_and_a_new_password_reaches_a_running_si
         {"name": "relayed", "workloads": {"namespaces": [admin.namespace("relayed")]}, "relay": True},
     ]
     spec = {"httpProxy": PROXY, "httpsProxy": PROXY, "noProxy": ["auto:cluster"], "scopes": scopes}
+    ca = {"metadata": {"name": "ca"}, "data": {"ca.crt": cluster.registry.certificate.read_text()}}
+    admin.create(f"/api/v1/namespaces/{HOME}/configmaps", ca)
+    spec["trustedCA"] = {"configMapRef": {"namespace": HOME, "name": "ca", "key": "ca.crt"}}
     admin.set_policy(policy_document(credentials={"secretRef": {"name": "proxy-login"}}, **spec))
     for name in ("admitted", "relayed"):
         wait_for(lambda name=name: admin.get(f"/api/v1/namespaces/{name}/serviceaccounts/default"), "the account")
         admin.wait_for_injection(name, pod())
         cluster.create(name, yaml.safe_dump(cluster.sleeper(name)))
     for name in ("admitted", "relayed"):
-        result = cluster.run_in(name, f"{CALL_SITE} && {CALL_API}")
+        result = cluster.run_in(name, f"{CALL_SITE} && {CALL_WITH_TLS} && {CALL_API}")
         assert result.returncode == 0, result.stderr
 
     cluster.squid.set_password("second")
