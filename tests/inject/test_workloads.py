@@ -194,6 +194,17 @@ def test_the_password_comes_by_reference_and_is_written_only_when_asked(work):
     assert injected(work, policy, text).stdout == result.stdout
 
 
+@pytest.mark.parametrize(
+    ("password", "relay", "is_noted"), [("é", False, True), ("é", True, False), ("%C3%A9", False, False)]
+)
+def test_credentials_that_requests_would_send_as_latin_1_get_a_note(work, password, relay, is_noted):
+    scopes = [{"name": "apps", "workloads": {"namespaces": ["ci"]}, "relay": relay}]
+    policy = work.policy(scopes=scopes, noProxy=["auto:cluster"], cluster=FACTS, credentials=CREDENTIALS)
+    work.write("proxy-login", f"alice:{password}\n")
+    result = injected(work, policy, text_of(workload()), "--secrets-out", work.folder / "secrets.yaml")
+    assert ("Latin-1" in result.stderr) == is_noted
+
+
 @pytest.mark.parametrize("name", ["-", "proxy-login", "policy.yaml", ".", "link", "missing/secrets.yaml"])
 def test_the_secrets_go_only_to_a_plain_file_of_their_own(work, name):
     policy = pod_policy(work, credentials=CREDENTIALS)

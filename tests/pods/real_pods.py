@@ -24,6 +24,7 @@ CALL_SITE = f"curl -qsSf http://{SITE}/"
 CALL_API = "curl -qsSfk https://$KUBERNETES_SERVICE_HOST/livez"
 TLS_URL = f"https://{REGISTRY}/v2/pause/manifests/1"
 CALL_WITH_TLS = f"curl -qsSf {TLS_URL}"
+CALL_WITH_REQUESTS = f"python3 -c 'import requests; requests.get(\"{TLS_URL}\")'"
 FETCHED = Request("GET", f"http://{SITE}/", "200", "alice")
 CREDENTIALS = {"file": "proxy-login"}
 
@@ -120,13 +121,17 @@ def test_injected_variables_send_outside_calls_to_the_proxy_and_api_calls_direct
     assert {each for each in cluster.squid.requests() if REGISTRY not in each.target} == {FETCHED}
     # The policy knows no address for the API, so the kubelet has filled it in.
     assert "10.96.0.1" in cluster.run_in("variables", "echo $NO_PROXY").stdout
+    # This password is not all ASCII, so requests needs the relay, as a note from `inject` says.
+    assert "407" in cluster.run_in("variables", CALL_WITH_REQUESTS).stderr
 
 
 def test_a_pod_trusts_the_ca(cluster, work):
-    cluster.inject(work, cluster.sleeper("trust"), trustedCA={"file": str(cluster.registry.certificate)})
+    cluster.inject(
+        work, cluster.sleeper("trust"), {"relay": True}, trustedCA={"file": str(cluster.registry.certificate)}
+    )
     distrust = "unset SSL_CERT_DIR SSL_CERT_FILE REQUESTS_CA_BUNDLE;"
 
-    for call in (CALL_WITH_TLS, f"python3 -c 'import requests; requests.get(\"{TLS_URL}\")'"):
+    for call in (CALL_WITH_TLS, CALL_WITH_REQUESTS):
         result = cluster.run_in("trust", call)
         assert result.returncode == 0, result.stderr
         assert "certificate" in cluster.run_in("trust", f"{distrust} {call}").stderr

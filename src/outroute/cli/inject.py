@@ -26,6 +26,7 @@ from outroute.targets.inject import NAMESPACE_RULE, Injection, inject
 from outroute.targets.manifest_stream import ManifestStream
 from outroute.targets.output import HEADER, PRIVATE
 from outroute.targets.pods import PodOptions
+from outroute.targets.pods.support import has_non_ascii_url
 from outroute.targets.provisioners import bound_at_first_boot
 
 _IMAGE = re.compile(r"(?:[A-Za-z0-9_./:@\[\]-]|\$\{\w+\}){1,1024}")
@@ -144,6 +145,11 @@ def _write_files(result: Injection, choices: Choices) -> list[str]:
             notes.append(f"Apply {path} too: the output refers to what it holds.")
         elif path:
             notes.append(f"The output needs nothing from {path}, so that file was not written.")
+    if any(map(has_non_ascii_url, secrets)):
+        notes.append(
+            "The credentials are not all ASCII. Python's requests sends them as Latin-1, which most proxies refuse, "
+            "and botocore cannot send them. For such pods, give the scope `relay: true`."
+        )
     if result.secrets and not choices.secrets_out:
         notes.append("The output refers to Secrets with the proxy's credentials. Write them with --secrets-out FILE.")
     return notes

@@ -2,6 +2,7 @@
 
 import base64
 from functools import lru_cache, partial
+from urllib.parse import unquote_to_bytes
 
 from outroute.analysis.scopes import ResolvedScope
 from outroute.cluster.manifest import Manifest
@@ -87,6 +88,12 @@ def credentials_secret(scope: ResolvedScope, namespace: str, materials: Material
         entries = {url_key(scheme): proxy.url(credentials) for scheme, proxy in proxies.items() if proxy}
     data = {key: to_base64(value) for key, value in entries.items()}
     return support_object("Secret", namespace, secret_name(scope), "login") | {"type": "Opaque", "data": data}
+
+
+def has_non_ascii_url(secret: Object) -> bool:
+    """Whether a proxy URL in it has credentials that not every client sends as UTF-8."""
+    urls = (base64.b64decode(text_at(secret, "data", url_key(scheme))) for scheme in ("http", "https"))
+    return not all(unquote_to_bytes(url).isascii() for url in urls)
 
 
 def to_base64(content: str | bytes) -> str:
