@@ -17,6 +17,7 @@ import yaml
 
 with atheris.instrument_imports(include=["outroute"]):
     from outroute import redaction
+    from outroute.cluster.inventory import take_inventory
     from outroute.cluster.manifest import manifests_of
     from outroute.errors import InputError
     from outroute.formats import (
@@ -37,10 +38,16 @@ with atheris.instrument_imports(include=["outroute"]):
     from outroute.formats.splice_patches import same
     from outroute.formats.text import decode, decode_chunks
     from outroute.formats.yaml_documents import load_documents, stream_documents
+    from outroute.plan.pac_samples import rules_in
+    from outroute.relay.failures import Failure
+    from outroute.relay.messages import Body, parse_response
     from outroute.routing.destination import Destination
     from outroute.routing.entries import parse_entry
     from outroute.routing.proxies import Proxy
     from outroute.sources.archive import read_archive
+    from outroute.sources.logs import Logs, add_logs
+    from outroute.symptoms.diagnosis import explain_all
+    from tests.relay import test_fuzz as requests
 
 REPOSITORY = Path(__file__).parent.parent
 CORPUS = REPOSITORY / "build/fuzz"
@@ -125,7 +132,46 @@ def container_seeds():
         yield packed.getvalue()[:4096]
 
 
+def messages(data):
+    """The relay's requests, which h11 must read as the relay does, and its responses."""
+    requests.test_what_is_forwarded_reads_as_that_one_request.hypothesis.inner_test(data)
+    requests.test_the_split_into_packets_changes_nothing.hypothesis.inner_test(data, len(data) % 7 + 1)
+    head, _, body = data.partition(b"\r\n\r\n")
+    for method in (b"GET", b"CONNECT"):
+        with suppress(Failure):
+            Body(parse_response(head + b"\r\n\r\n", method)).decode(body)
+
+
+def message_seeds():
+    yield from requests.SEEDS
+    yield b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\nA: b\r\n c\r\n\r\nhi"
+    yield b"HTTP/1.0 407\r\nTransfer-Encoding: chunked\r\n\r\n2;a=b\r\nhi\r\n0\r\nA: b\r\n\r\n"
+
+
+def evidence(data):
+    """Error messages, access logs, and the rules in a PAC file."""
+    text = data.decode(errors="replace")
+    explain_all(text.split("\n"))
+    rules_in(text, [])
+    (CORPUS / "access.log").write_bytes(data)
+    with suppress(InputError):
+        add_logs(take_inventory([], [], None), Logs((str(CORPUS / "access.log"),), (), "app", (), lambda _: None))
+
+
+def evidence_seeds():
+    yield b"1700000000.000 5 10.0.0.1 TCP_DENIED/403 9 CONNECT a.example:443 - HIER_NONE/- text/html\n"
+    yield b'10.0.0.1 - - [01/Jan/2030:00:00:00 +0000] "GET http://a.example/ HTTP/1.1" 200 9 "-" "curl" TCP_MISS\n'
+    yield b'client=127.0.0.1:5 method=CONNECT status=200 destination=a.example:443 route=proxy reason="a"\n'
+    yield b"#Fields: date time c-ip sc-status cs-method cs-host cs-uri-port\n2030-01-01 00:00:00 ::1 407 GET a 80\n"
+    yield b'{"src": "10.0.0.1", "url": "https://a.example", "status": 200, "time": 1700000000}\n'
+    yield b'Get "https://a.svc:443/x?y": proxyconnect tcp: dial tcp 10.0.0.1:3128: connect: connection refused\n'
+    yield b'{"msg": "Post https://10.96.0.1/api: Forbidden"}\ncurl: (56) CONNECT tunnel failed, response 407\n'
+    yield b'if (shExpMatch(host, "*.a.example") || isInNet(host, "10.0.0.0", "255.0.0.0") || /^a\\./.test(host))'
+
+
 GROUPS = {
+    "messages": (messages, message_seeds),
+    "evidence": (evidence, evidence_seeds),
     "documents": (documents, document_seeds),
     "settings": (settings, setting_seeds),
     "containers": (containers, container_seeds),

@@ -149,3 +149,8 @@ def test_damaged_node_files(work):
         arguments = dice.choice([["audit"], ["audit", "--policy", policy], ["init"], ["plan", policy]])
         accepted += survives(work, *arguments, "--root", root)
     assert accepted > EXAMPLES // 4
+
+
+def test_an_archive_that_ends_inside_its_gzip_header(work):
+    result = work.run("audit", "--root", work.write("node.tgz", b"\x1f\x8b\x08f"))
+    assert result.exit_code == 2 and "nor a whole tar archive" in result.stderr

@@ -65,7 +65,8 @@ def read_archive(path: str | Path) -> ArchiveTree:
                 _add(tree, archive, member)
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"cannot be read: {error.strerror}; check the path and its mode", location) from None
-    except (tarfile.TarError, EOFError, OSError, zlib.error, lzma.LZMAError):
+    # tarfile raises TypeError for a gzip header that is cut short.
+    except (tarfile.TarError, EOFError, OSError, TypeError, zlib.error, lzma.LZMAError):
         raise InputError(f"is neither a folder nor a whole tar archive; {_MAKE_AGAIN}", location) from None
     if (version := tree.read(FORMAT_MARK)) is not None:
         if version.strip() != FORMAT:
