@@ -13,6 +13,7 @@ from tests.audit.clusters import (
     Cluster,
     containerd,
     deployment,
+    env_list,
     environment_lines,
     kubeconfig,
     kubernetes,
@@ -44,6 +45,23 @@ class Fault:
 
 def pod(env, /, *arguments, **options):
     return Cluster([deployment(env, *arguments, **options)])
+
+
+def with_init(variables_of_each):
+    init, main = variables_of_each
+    app = deployment(main, token=False)
+    prepare = {"name": "prepare", "image": "prepare:1", "command": ["drain"], "env": env_list(init)}
+    app["spec"]["template"]["spec"]["initContainers"] = [prepare]
+    return Cluster([app])
+
+
+def ca_for(names):
+    cluster = with_init((variables(), variables()))
+    spec = cluster.objects[0]["spec"]["template"]["spec"]
+    spec["volumes"] = [{"name": "certs", "configMap": {"name": "proxy-ca"}}]
+    for container in (*spec["containers"], *spec["initContainers"]):
+        container["volumeMounts"] = [{"name": "certs", "mountPath": "/etc/ssl/certs"}] * (container["name"] in names)
+    return cluster
 
 
 def node(files):
@@ -498,6 +516,8 @@ FAULTS = [Fault(*row) for row in [
     ("an odd node", "warning nodes-differ containerd", ".svc",
      lambda text: Cluster(nodes=[containerd(*environment_lines(variables(each))) for each in (LIST, LIST, text)]), LIST.replace(".svc,", ""), LIST),
     ("a thumbprint behind a proxy", "warning thumbprint-ignored shop/app", "vcenter.vendor.test", vcenter, "thumbprint: AB:CD", "caFile: /ca.pem"),
+    ("only the init container", "warning proxy-on-sibling shop/app", "`main`", with_init, (variables(), {}), ({}, variables())),
+    ("CA in one container", "warning ca-not-trusted shop/app", "proxy-ca", ca_for, ["main"], ["main", "prepare"]),
     ("drift", "warning policy-drift containerd", "10.30.0.0/16", by_policy, "10.31.0.0/16", "10.30.0.0/16"),
 ]]
 # fmt: on

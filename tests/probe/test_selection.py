@@ -5,6 +5,7 @@ import socket
 import pytest
 
 from outroute.probe.attempts import is_metadata
+from tests.audit.clusters import deployment
 from tests.support import FACTS
 
 
@@ -45,7 +46,8 @@ def test_the_allow_list_has_what_goes_to_the_proxy_and_nothing_else(work):
         {"name": "cloud", "components": ["vsphere-ccm"], "only": ["auto:cloudAPI", ".esx.corp.example", "sso.example"]},
     ]
     policy = work.policy(scopes=scopes, cluster=FACTS | {"cloudAPI": ["vcenter.corp.example:8443"]})
-    lines = work.run("probe", policy, "-o", "hosts").stdout.splitlines()
+    images = ["-f", work.write("app.yaml", deployment({}))]
+    lines = work.run("probe", policy, *images, "-o", "hosts").stdout.splitlines()
     assert [line.split()[0] for line in lines if "redirect" not in line] == [
         "*.esx.corp.example:443",
         "registry.k8s.io:443",
@@ -53,7 +55,7 @@ def test_the_allow_list_has_what_goes_to_the_proxy_and_nothing_else(work):
         "sso.example:443",
         "vcenter.corp.example:8443",
     ]
-    acl = work.run("probe", policy, "-o", "squid").stdout
+    acl = work.run("probe", policy, *images, "-o", "squid").stdout
     assert "\n#acl outroute_names_443 dstdomain -n .amazonaws.com\n" in acl
 
 

@@ -10,6 +10,7 @@ from outroute.analysis.fixes import combined, with_note
 from outroute.analysis.flows import Expectations, Flow
 from outroute.analysis.model import Analysis
 from outroute.analysis.rules import CAUSES, CHECKS
+from outroute.analysis.rules.look_alikes import LOOKS_ALIKE
 from outroute.analysis.rules.observed_calls import observed_findings
 from outroute.analysis.rules.routes import NAME_THE_CLIENT
 from outroute.analysis.rules.rule import VERBS, Cause, other_calls_sentence, the_call, worst_checks_first
@@ -82,8 +83,12 @@ def _cause_findings(analysis: Analysis) -> Iterator[Finding]:
         left = caller.faults
         process = caller.process
         # Thousands of pods may have the same settings, and what is fine in one is fine in all.
-        shape = (caller.routing, process.form, process.overridden) if process.container and not left else None
-        has_settings = caller.settings or process.tree or left or caller.is_java
+        shape = (
+            (caller.routing, process.form, process.overridden, *_odd_names(caller))
+            if process.container and not left
+            else None
+        )
+        has_settings = caller.settings or process.tree or left or caller.is_java or _odd_names(caller)
         # A plan's own values are checked when they are spelled.
         if has_settings and not process.planned_scope and shape not in harmless:
             causes = [(name, cause) for name, find in finders for cause in find(caller, analysis)]
@@ -104,6 +109,11 @@ def _cause_findings(analysis: Analysis) -> Iterator[Finding]:
                         name, cause.severity, caller.component, cause.message, cause.fix, None, where, cause.symptom
                     )
         analysis.unexplained += [(caller, check) for check in left]
+
+
+def _odd_names(caller: Caller) -> list[str]:
+    """Its variables that may be misspelt proxy variables."""
+    return [name for name in caller.process.settings if name not in caller.settings and LOOKS_ALIKE.match(name)]
 
 
 def _depends_on_more_than_values(caller: Caller) -> bool:

@@ -12,11 +12,12 @@ from outroute.analysis.clients import (
     clients_of_tool,
     looks_like_a_controller,
 )
+from outroute.analysis.configured_calls import ConfiguredCalls
 from outroute.analysis.variables import late_values
 from outroute.cluster.calls.call import SERVICE_HOST, Call, Side, call_to, configured_call, distinct, unknown_call
 from outroute.cluster.calls.known import API, file_calls, in_cluster_calls, known_calls, metadata_call, resource_calls
 from outroute.cluster.calls.named import Named, named_calls, probe_calls
-from outroute.cluster.calls.service_names import mounted_file_calls
+from outroute.cluster.cloud.aws import domain_of
 from outroute.cluster.commands import command_line, tool_in
 from outroute.cluster.effective.start_script import after_start_script
 from outroute.cluster.hooks import hook_of
@@ -44,6 +45,7 @@ class CallGroup(NamedTuple):
 class CallFinder:
     def __init__(self, inventory: Inventory) -> None:
         self.inventory, self.facts = inventory, inventory.facts
+        self._configured = ConfiguredCalls(inventory)
         self._api = list(in_cluster_calls(self.facts))
         self._presumed_api = [replace(call, is_presumed=True) for call in self._api]
         accounts = inventory.by_kind.get("ServiceAccount", ())
@@ -66,14 +68,16 @@ class CallFinder:
         if process.container and process.workload:
             values, image = late_values(process, self.facts), process.container.image
             if not (process.workload.component and process.workload.component.component):
-                _add_named(by_clients, named_calls(started, values, self.facts), own, image)
-                in_files = list(mounted_file_calls(process, self.inventory.store, self.facts))
-                named = {call.label for call in by_clients[own]} if in_files else set()
-                by_clients[own] += distinct(call for call in in_files if call.label not in named)
+                _add_named(by_clients, named_calls(started, values, self.facts, self._configured.shared), own, image)
+                _add_named(by_clients, self._configured.script_calls(started, values), own, image)
+                by_clients[own] = self._configured.added_to(by_clients[own], process)
             _add_named(of_probes, probe_calls(process, values, self.facts), own, image)
         groups = [CallGroup(started, clients, calls, clients is own) for clients, calls in by_clients.items()]
         if started is not process:
             groups += [CallGroup(process, clients, calls, False) for clients, calls in of_probes.items()]
+        if process.spec and process.workload:
+            # A chart or a controller makes the real pod, and may add to it.
+            return [group._replace(calls=[replace(c, is_optional=True) for c in group.calls]) for group in groups]
         return groups
 
     def built_in_calls(self, process: Process) -> list[Call]:
@@ -96,7 +100,13 @@ class CallFinder:
         if named := list(resource_calls(program, self.inventory.by_kind, self.facts)):
             calls = [call for call in calls if call.side is Side.CLUSTER or not call.is_example] + named
         calls += file_calls(process, program, self.facts)
-        return list(hook_of(program).calls(process, calls, self.inventory))
+        calls = list(hook_of(program).calls(process, calls, self.inventory))
+        if servers := () if process.arguments else self.facts.servers.get(program.name):
+            calls = [
+                call for call in calls if not (call.is_example and call.destinations and call.side is Side.OUTSIDE)
+            ]
+            calls += [replace(configured_call(to, why, self.facts, at), is_optional=True) for to, why, at in servers]
+        return calls
 
     def _has_token(self, workload: Workload) -> bool:
         is_refused = _account(workload) in self._tokenless and not workload.spec.get("automountServiceAccountToken")
@@ -120,7 +130,7 @@ class CallFinder:
         settings = process.settings
         region = next((value for name in _AWS_REGIONS if name in settings and (value := settings[name].value)), None)
         if token := settings.get("AWS_WEB_IDENTITY_TOKEN_FILE"):
-            if sts := Destination.parse_or_none(f"sts.{region}.amazonaws.com" if region else "sts.amazonaws.com"):
+            if sts := Destination.parse_or_none(f"sts.{region}.{domain_of(region)}" if region else "sts.amazonaws.com"):
                 call = configured_call(sts, "assuming its role", self.facts, token.origin, "WebIdentityErr")
                 yield replace(call, is_optional=True)
         elif self.facts.cloud.first == "aws" and not settings.keys() & set(_AWS_CREDENTIALS):

@@ -32,6 +32,8 @@ _OF_TOOL = {
     **dict.fromkeys(("pip", "pip3"), ("python-requests",)),
     "wget": ("wget",),
     "aws": ("python-botocore",),
+    "apt": ("apt",),
+    **dict.fromkeys(("apk", "npm"), ("go", "curl-8")),  # Both read either letter case, and have no model.
 }
 # A language alone does not name the library.
 _LANGUAGES = (
@@ -55,6 +57,11 @@ _PLAIN_WORDS = frozenset(
     | {"mkdir", "chmod", "cp", "mv", "rm", "tar", "unzip", "gzip", "cat", "grep", "jq", "head", "tail", "sha256sum"}
 )
 _GO_ARGUMENTS = re.compile(r"/manager|--leader-elect\b.*|--enable-leader-election.*|--health-probe-bind-address.*")
+_GO_VARIABLES = frozenset({"GOMEMLIMIT", "GOMAXPROCS", "GOGC", "GODEBUG", "GOTRACEBACK"})
+_GO_FLAGS = re.compile(
+    r"--?(?:v=\d|(?:also)?logtostderr|stderrthreshold|zap-|web\.listen-address|config\.file|log\.level|kube-api-(?:qps|burst)|"
+    r"metrics-(?:bind-)?addr|secure-port|leader-elect|feature-gates|pprof|enable-pprof|csi-address)"
+)
 
 
 def _decide_as_busybox(destination: Destination, env: Env, resolved: Address | None) -> Decision:
@@ -94,7 +101,18 @@ def _guessed(process: Process) -> Clients:
     env = process.env
     if env.get("NODE_USE_ENV_PROXY") == "1" or "--use-env-proxy" in (env.get("NODE_OPTIONS") or ""):
         return _named(("node", "node-http"))
-    return clients_of_command(process.container.image, process.arguments)
+    found = clients_of_command(process.container.image, process.arguments)
+    return _named(("go",)) if is_unknown_client(found) and _looks_like_go(process) else found
+
+
+def _looks_like_go(process: Process) -> bool:
+    """By the Go runtime's variables, the flags of Go's libraries, or the name of one of Kubernetes' own programs."""
+    assert process.container
+    return (
+        not _GO_VARIABLES.isdisjoint(process.settings)
+        or process.container.name.startswith("kube-")
+        or any(map(_GO_FLAGS.match, process.arguments))
+    )
 
 
 def looks_like_a_controller(process: Process) -> bool:

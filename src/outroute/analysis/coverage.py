@@ -8,6 +8,7 @@ from outroute.analysis.clients import is_unknown_client
 from outroute.analysis.model import Analysis
 from outroute.analysis.rules.nodes_differ import node_name
 from outroute.analysis.rules.not_restarted import RUNNING
+from outroute.analysis.unread_settings import unread_settings
 from outroute.analysis.variables import is_proxy_address, proxies_in
 from outroute.formats.prose import counted, some_of
 
@@ -43,6 +44,7 @@ def unseen(analysis: Analysis) -> Iterator[str]:
     if inventory.is_empty and not analysis.processes:
         yield "The sources hold nothing, so nothing was checked."
         return
+    yield from unread_settings(analysis)
     if analysis.unseen_components:
         yield f"The settings of {', '.join(process.component for process in analysis.unseen_components)}."
     if not inventory.trees:

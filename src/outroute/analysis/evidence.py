@@ -78,7 +78,7 @@ class ProxyUse:
                 proxies.add(evidence.proxy)
                 if process.tree:
                     self._on_node.setdefault(id(process.tree), evidence)
-                if process.spec and process.spec.kind not in ("Secret", "ConfigMap"):
+                if process.spec and not process.workload and process.spec.kind not in ("Secret", "ConfigMap"):
                     self._in_spec = self._in_spec or evidence
                 self._in_pods = self._in_pods or evidence
         for tree in {id(process.tree): process.tree for process in processes if process.tree}.values():

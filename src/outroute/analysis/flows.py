@@ -74,7 +74,7 @@ class Flow:
         route, expected = self.decision.route, self.expectation.route
         if route in ("unknown", expected) or (expected == "either" and route != "error"):
             return None
-        if self.call.is_optional:
+        if self.call.is_optional or self.call.stated_route:
             return "warning"
         return "error" if route == "error" else self.expectation.severity
 
@@ -132,6 +132,8 @@ def judge(call: Call, decide: Decide, expectations: Expects, pending: Collection
 
 
 def _route(call: Call, decide: Decide, expectation: Expectation) -> Decision:
+    if call.stated_route:
+        return call.stated_route
     if not call.destinations:
         decision = decide(SOME_ADDRESS if call.side is Side.CLUSTER else _SOME_NAME)
         if decision.route == "direct":

@@ -32,6 +32,7 @@ class Analysis:
         self, inventory: Inventory, policy: "AppliedPolicy | None", processes: Sequence[Process] | None
     ) -> None:
         self.inventory, self.policy, self.facts = inventory, policy, inventory.facts
+        self.is_whole = processes is None
         self.configured = inventory.configured_processes if processes is None else processes
         started = (each for process in self.configured for each in hook_of(process.program).start(process, inventory))
         self.processes = [p for p in started if not (p.container and p.container.name == SIDECAR)]

@@ -13,14 +13,14 @@ from outroute.analysis.flows import Flow
 from outroute.cli.options import output_option, say, say_skipped, source_options, strict_option
 from outroute.cli.planning import load_plan, materials_for, stop_if_refused, strict_complaints, unknown_routes
 from outroute.cli.probe_output import Progress, print_probe, probe_json
-from outroute.cluster.facts import Facts
+from outroute.cluster.inventory import Inventory
 from outroute.errors import InputError
 from outroute.formats.certificates import parse_certificates
 from outroute.formats.prose import some_of
 from outroute.location import Location
 from outroute.plan.learned import only_lines, proxied_hosts
 from outroute.plan.model import Plan
-from outroute.probe.allow_list import allow_list, as_squid_acl, as_text, unnamed_needs
+from outroute.probe.allow_list import allow_list, as_comments, as_squid_acl, as_text, unnamed_needs
 from outroute.probe.attempts import Vantage, Way, proxy_of, select
 from outroute.probe.credentials import audited_way, planned_way
 from outroute.probe.dial import Settings
@@ -33,7 +33,7 @@ from outroute.sources.policy_file import MAX_CA_BYTES
 @dataclass(frozen=True)
 class _Calls:
     flows: list[Flow]
-    facts: Facts
+    inventory: Inventory
     way_of: Callable[[Flow], Way]
     read_certificates: Callable[[], list[str]] = list
     plan: Plan | None = None
@@ -89,18 +89,18 @@ def command(
     calls = _planned(policy_path, sources) if policy_path else _audited(sources)
     if strict:
         stop_if_refused([], force=False, complaints=_strict_complaints(calls, sources))
-    admissions = allow_list(calls.flows, calls.plan)
-    if lacking := unnamed_needs(calls.flows):
+    admissions = allow_list(calls.flows, calls.plan, calls.inventory.facts)
+    if lacking := unnamed_needs(calls.flows, calls.plan, calls.inventory):
         say(f"note: The list of hosts lacks calls that the sources do not show in full: {some_of(lacking)}.")
     if output in ("hosts", "squid"):
-        click.echo((as_text if output == "hosts" else as_squid_acl)(admissions), nl=False)
+        click.echo((as_text if output == "hosts" else as_squid_acl)(admissions) + as_comments(lacking), nl=False)
         if not admissions:
             say("note: No known call goes to the proxy.")
         return
 
     is_this_node = any(Path(root).samefile("/") for root in sources.roots)
     if in_cluster is None:
-        in_cluster = is_this_node or has_cluster_address(calls.facts)
+        in_cluster = is_this_node or has_cluster_address(calls.inventory.facts)
     vantage = Vantage(in_cluster, "KUBERNETES_SERVICE_HOST" in os.environ, is_this_node, metadata)
     # A dry run has no need to read the password.
     selection = select(calls.flows, (lambda flow: Way(proxy_of(flow))) if dry_run else calls.way_of, vantage)
@@ -144,13 +144,13 @@ def _planned(policy_path: str, sources: Sources) -> _Calls:
     policy_file, plan = load_plan(policy_path, sources)
     materials = materials_for(policy_file, plan.planner.inventory)
     way_of = partial(planned_way, plan=plan, read_credentials=materials.read_credentials)
-    return _Calls(plan.flows, plan.planner.facts, way_of, lambda: list(materials.read_certificates()), plan)
+    return _Calls(plan.flows, plan.planner.inventory, way_of, lambda: list(materials.read_certificates()), plan)
 
 
 def _audited(sources: Sources) -> _Calls:
     inventory = read_inventory(sources)
     say_skipped(inventory)
-    return _Calls(analyze(inventory).flows, inventory.facts, partial(audited_way, inventory=inventory))
+    return _Calls(analyze(inventory).flows, inventory, partial(audited_way, inventory=inventory))
 
 
 def _read_ca(path: str) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Generic, Self, TypeVar
 
 from outroute.formats.command_line import comma_list
 from outroute.location import Location
+from outroute.routing.decision import Decision
 from outroute.routing.destination import Address, Destination, Network, is_host_name
 
 T = TypeVar("T")
@@ -137,6 +138,10 @@ class Facts:
 
     # The same for one node, by its root and the component.
     api_servers_on_node: dict[tuple[str, str], Fact[Destination]] = field(default_factory=dict)
+    # By component, the servers that an installer's configuration sends it to, each with the purpose.
+    servers: dict[str, list[tuple[Destination, str, Location]]] = field(default_factory=dict)
+    # By the place of a kubeconfig's server, the route that a `proxy-url` beside it gives.
+    stated_routes: dict[Location, Decision] = field(default_factory=dict)
     # The components that a running cluster shows. The others are only in an installer's configuration.
     running: set[str] = field(default_factory=set)
     _node_hosts: tuple[int, frozenset[str]] = field(default=(0, frozenset()), repr=False, compare=False)

@@ -9,16 +9,20 @@ from outroute.cluster.cloud import learn_cloud_api
 from outroute.cluster.discovery import learn_from_manifest
 from outroute.cluster.discovery.flags import learn_from_workload
 from outroute.cluster.discovery.node_files import learn_from_tree
-from outroute.cluster.effective.containers import Store, config_of, container_processes
+from outroute.cluster.effective.containers import Store, config_of
+from outroute.cluster.effective.embedded_pods import embedded_processes
+from outroute.cluster.effective.helm import release_processes
 from outroute.cluster.effective.machines import described_processes
 from outroute.cluster.effective.node import node_processes
 from outroute.cluster.facts import Facts
+from outroute.cluster.kustomize import Overlays
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.membership import check_one_cluster, select_cluster
 from outroute.cluster.observation import Observation
 from outroute.cluster.process import Process, unseen_process
+from outroute.cluster.proxy_values import ProxyValue, may_name_a_proxy, proxies_in_object
 from outroute.cluster.tree import Tree
-from outroute.cluster.workloads import Workload, workload_of
+from outroute.cluster.workloads import TEMPLATE_PATHS, Workload, workload_of
 from outroute.programs.catalog import BUILT_IN, Catalog
 from outroute.programs.model import Form, parse_program
 
@@ -56,6 +60,12 @@ class Inventory:
         return {id(tree): [process for process in self.processes if process.tree is tree] for tree in self.trees}
 
     @cached_property
+    def proxy_values(self) -> list[tuple[Manifest, list[ProxyValue]]]:
+        """Each object that names a proxy under a key of its own choosing. Pod specs have their variables instead."""
+        holders = (m for kind, same in self.by_kind.items() if kind not in TEMPLATE_PATHS for m in same)
+        return [(m, values) for m in filter(may_name_a_proxy, holders) if (values := list(proxies_in_object(m)))]
+
+    @cached_property
     def images(self) -> set[str]:
         return {container.image for workload in self.workloads for container in workload.containers}
 
@@ -70,7 +80,7 @@ class Inventory:
         """The processes that were seen, and those that a provisioner's or a program's own object describes."""
         if self.described is not None:
             return self.processes + self.described
-        described = list(described_processes(self))
+        described = [*described_processes(self), *release_processes(self), *embedded_processes(self)]
         for program in self.catalog.components.values():
             holders = (key[1] for key in self.store if key[2] == program.config_object)
             for namespace in dict.fromkeys(holders) if program.config_object else ():
@@ -101,12 +111,15 @@ def take_inventory(
 ) -> Inventory:
     check_one_cluster(trees)
     catalog = catalog_of(manifests)
-    inventory = Inventory(manifests=select_cluster(manifests, cluster), trees=list(trees), catalog=catalog)
+    overlays = Overlays(manifests)
+    inventory = Inventory(
+        manifests=select_cluster(overlays.objects(manifests), cluster), trees=list(trees), catalog=catalog
+    )
     for manifest in inventory.manifests:
         learn_from_manifest(inventory.facts, manifest)
         if workload := workload_of(manifest, catalog):
             inventory.workloads.append(workload)
-            inventory.processes += container_processes(workload, inventory.store)
+            inventory.processes += overlays.processes(workload, inventory.store)
     for tree in trees:
         processes = node_processes(tree, catalog)
         learn_from_tree(inventory.facts, tree, processes)

@@ -10,6 +10,9 @@ from outroute.formats.untyped import mapping_at, text_at
 from outroute.formats.yaml_documents import Document, load_documents
 from outroute.location import Location
 
+# The API group given to files that have no `kind`, such as Helm values.
+FILES_GROUP = "files.outroute.dev"
+
 
 @dataclass(frozen=True)
 class Manifest:

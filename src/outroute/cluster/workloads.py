@@ -40,6 +40,11 @@ class Container:
     def image(self) -> str:
         return text_at(self.data, "image")
 
+    @property
+    def is_init(self) -> bool:
+        """Whether it runs to its end before the others start. A sidecar among the init containers does not."""
+        return self.location.path[-2:-1] == ("initContainers",) and self.data.get("restartPolicy") != "Always"
+
     @cached_property
     def arguments(self) -> list[str]:
         return texts_at(self.data, "command") + texts_at(self.data, "args")

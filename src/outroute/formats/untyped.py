@@ -50,3 +50,13 @@ def texts_matching(data: Any, pattern: str) -> list[tuple[tuple[str | int, ...],
     for key in pattern.split("."):
         paths = [(*p, each) for p in paths for each in (range(len(list_at(data, *p))) if key == "*" else [key])]
     return [(path, text) for path in paths if (text := text_at(data, *path))]
+
+
+def merged(*mappings: dict[str, Any]) -> dict[str, Any]:
+    """As Helm lays values over each other: mappings are merged, and anything else is replaced."""
+    result: dict[str, Any] = {}
+    for mapping in mappings:
+        for key, value in mapping.items():
+            both_are_mappings = isinstance(value, dict) and isinstance(result.get(key), dict)
+            result[key] = merged(result[key], value) if both_are_mappings else value
+    return result

@@ -86,6 +86,10 @@ offer_settings() {
     /etc/containerd/config.toml '/etc/containerd/certs.d/*/hosts.toml' /etc/crio/crio.conf '/etc/crio/crio.conf.d/*' \
     /etc/containers/registries.conf '/etc/containers/registries.conf.d/*' /etc/docker/daemon.json \
     /root/.docker/config.json /etc/apt/apt.conf '/etc/apt/apt.conf.d/*' /etc/dnf/dnf.conf /etc/yum.conf
+  snap=/var/snap/microk8s/current/args
+  offer settings /etc/k0s/k0s.yaml /etc/k0s/containerd.toml '/etc/k0s/containerd.d/*.toml' /var/lib/k0s/kubelet.conf \
+    /kind/version "$snap/kube-apiserver" "$snap/kube-proxy" "$snap/kubelet" "$snap/containerd-template.toml" \
+    "$snap/certs.d/*/hosts.toml"
   for name in $CLOUD_CONFIGS; do
     offer settings "/etc/kubernetes/$name" "/etc/cloud/$name" "/etc/config/$name"
   done
@@ -144,6 +148,8 @@ function names_in(line, unit,    path) {
     path = substr(line, RSTART, RLENGTH)
     sub(/\/$/, "", path)
     print "settings", path "/*"
+  } else if (sub(/.*kubeConfigFile"?:/, "", line) && match(line, "/[^] \t\",}\047]*")) {
+    print "settings", substr(line, RSTART, RLENGTH)
   } else if (line ~ /^[ \t]*config_path[ \t]*=/) {
     while (match(line, "/[^:\"\047]*")) {
       path = substr(line, RSTART, RLENGTH)

@@ -18,6 +18,7 @@ from outroute.formats.untyped import text_at
 from outroute.formats.yaml_documents import stream_documents
 from outroute.location import Location
 from outroute.sources.files import display_name, read_chunks, why_unreadable
+from outroute.sources.kindless import with_kind
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _KIND = re.compile(r"[A-Z][A-Za-z0-9]*")
@@ -75,7 +76,7 @@ def _read_file(path: str, skipped: list[str], namespace: str, held: bytes | None
 
 def _with_sound_kinds(documents: Iterable[Document], skipped: list[str]) -> Iterator[Document]:
     """kubectl refuses an object whose kind is missing or misspelt. Here it would vanish without a word."""
-    for document in documents:
+    for document in map(with_kind, documents):
         data = document.data
         kind = text_at(data, "kind")
         is_object = isinstance(data, dict) and "apiVersion" in data and "metadata" in data

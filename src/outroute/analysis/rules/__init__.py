@@ -9,17 +9,26 @@ import yaml
 from outroute.analysis.callers import Caller
 from outroute.analysis.findings import Finding
 from outroute.analysis.model import Analysis
+from outroute.analysis.rules.ca_not_trusted import ca_not_trusted
 from outroute.analysis.rules.credential_exposed import credential_exposed
 from outroute.analysis.rules.entry_ignored import entry_ignored
 from outroute.analysis.rules.inherited_proxy import inherited_proxy
 from outroute.analysis.rules.lists import entry_breaks_client, list_syntax, list_too_long, over_broad_bypass
+from outroute.analysis.rules.loopback import own_proxy_on_loopback
 from outroute.analysis.rules.nodes_differ import nodes_differ
 from outroute.analysis.rules.not_restarted import not_restarted
 from outroute.analysis.rules.precedence import case_conflict, file_not_read, setting_overridden
 from outroute.analysis.rules.proxy_address import malformed_proxy, proxy_scheme, proxy_unreachable
 from outroute.analysis.rules.references import static_pod_reference, unexpanded_variable, unknown_client
-from outroute.analysis.rules.routes import call_fails, client_dependent, inside_call_proxied, outside_call_direct
+from outroute.analysis.rules.routes import (
+    call_fails,
+    client_dependent,
+    inside_call_proxied,
+    outside_call_direct,
+    own_route_is_wrong,
+)
 from outroute.analysis.rules.rule import Cause, Rule
+from outroute.analysis.rules.siblings import proxy_on_sibling
 from outroute.analysis.rules.stale_node_list import stale_node_list
 from outroute.analysis.rules.systemd_drops_line import systemd_drops_line
 from outroute.analysis.rules.thumbprint_ignored import thumbprint_ignored
@@ -51,6 +60,7 @@ CAUSES: dict[str, Callable[[Caller, Analysis], Iterable[Cause]]] = {
 CHECKS: tuple[Callable[[Analysis], Iterable[Finding]], ...] = (
     inside_call_proxied,
     outside_call_direct,
+    own_route_is_wrong,
     call_fails,
     client_dependent,
     unknown_client,
@@ -59,5 +69,8 @@ CHECKS: tuple[Callable[[Analysis], Iterable[Finding]], ...] = (
     static_pod_reference,
     not_restarted,
     nodes_differ,
+    proxy_on_sibling,
+    ca_not_trusted,
+    own_proxy_on_loopback,
     thumbprint_ignored,
 )

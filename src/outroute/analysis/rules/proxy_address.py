@@ -12,6 +12,7 @@ from outroute.analysis.findings import Severity
 from outroute.analysis.fixes import with_note
 from outroute.analysis.intended_entries import QUOTES
 from outroute.analysis.model import Analysis
+from outroute.analysis.rules.loopback import why_loopback_fails
 from outroute.analysis.rules.rule import Cause
 from outroute.analysis.rules.systemd_drops_line import holds_assignments
 from outroute.analysis.variables import proxies_in
@@ -113,13 +114,12 @@ def proxy_scheme(caller: Caller, analysis: Analysis) -> Iterator[Cause]:
 
 
 def proxy_unreachable(caller: Caller, analysis: Analysis) -> Iterator[Cause]:
-    process, workload = caller.process, caller.process.workload
+    process = caller.process
     for value, names in caller.by_value(list(proxies_in(caller.env))):
         if not (server := proxy_server(value)):
             continue
-        is_alone = workload and len(workload.containers) == 1 and not workload.spec.get("hostNetwork")
-        if server.is_loopback and is_alone:
-            why, fix = "loopback is the pod's own, and no sidecar listens there", "Name the proxy's own address."
+        if server.is_loopback and (why := why_loopback_fails(process, server, analysis.facts)):
+            fix = "Name the proxy's own address."
         elif process.form is not Form.POD and auto_word_for(server, analysis.facts) == "clusterDNS":
             why, fix = "a node does not resolve the cluster's names", "Name the proxy by an address that nodes reach."
         else:

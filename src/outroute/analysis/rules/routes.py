@@ -33,6 +33,8 @@ _MOST_WITHOUT_A_LIST = 6  # Other destinations that one message names.
 def _faults(analysis: Analysis, route: str | None, *, are_sure: bool = True) -> Iterator[tuple[Caller, RouteCheck]]:
     """Sure ones go wrong in every client that the process may have."""
     for caller, check in analysis.unexplained:
+        if check.flow.call.stated_route:
+            continue
         if check.wrong and route in (None, check.wrong.route) and are_sure != bool(check.failing):
             yield caller, check
 
@@ -113,13 +115,31 @@ def inside_call_proxied(analysis: Analysis) -> Iterator[Finding]:
         yield _finding("inside-call-proxied", caller, checks, message, fix, location)
 
 
+def own_route_is_wrong(analysis: Analysis) -> Iterator[Finding]:
+    """A setting beside the destination sends it to a proxy. Somebody may have meant that, so it is a warning."""
+    for caller, check in analysis.unexplained:
+        call = check.flow.call
+        if stated := call.stated_route:
+            message = f"Since {stated.reason}, {the_call(check)} goes to the proxy, but {check.flow.expectation.why}."
+            fix = f"Remove `{stated.variable}`: no bypass list applies to it."
+            where, affects = call.origin or caller.process.location, caller.affected([check])
+            yield Finding(
+                "inside-call-proxied", "warning", caller.component, message, fix, call.label, where, affects=affects
+            )
+
+
+def _subject(caller: Caller) -> str:
+    workload, container = caller.process.workload, caller.process.container
+    return f"Its container `{container.name}`" if workload and container and len(workload.containers) > 1 else "It"
+
+
 def outside_call_direct(analysis: Analysis) -> Iterator[Finding]:
     faults = sorted(
         _faults(analysis, "direct"), key=lambda fault: not any(map(is_public, fault[1].flow.call.destinations))
     )
     for caller, checks in _grouped(faults, lambda _: None):
         first = checks[0]
-        because = first.flow.decision.reason if proxies_in(caller.env) else "It has no proxy"
+        because = first.flow.decision.reason if proxies_in(caller.env) else f"{_subject(caller)} has no proxy"
         message = f"{because}, so {the_call(first)} goes direct; but {first.flow.expectation.why}."
         message += other_calls_sentence(checks)
         yield _finding(

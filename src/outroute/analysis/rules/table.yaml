@@ -17,6 +17,12 @@ proxy-scheme:
 proxy-unreachable:
   summary: The proxy's address cannot be reached from where the program runs.
   advice: Use an address that is valid in the program's own network and DNS.
+proxy-on-sibling:
+  summary: One container has the proxy, and another that does the same work has none.
+  advice: Give each container that calls outside the variables, init containers too.
+ca-not-trusted:
+  summary: The proxy re-signs TLS, and a container that goes through it lacks its CA.
+  advice: Mount the CA into every container that has the proxy, and name it as the client needs.
 list-syntax:
   summary: A bypass list has the wrong separators, quotes or stray spaces.
   advice: Separate entries with bare commas, or with vertical bars for Java, and leave quotes out of the value.

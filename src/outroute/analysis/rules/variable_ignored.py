@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
 
 from outroute.analysis.callers import Caller
 from outroute.analysis.clients import BUSYBOX_WGET
@@ -11,12 +10,12 @@ from outroute.analysis.evidence import proxy_server
 from outroute.analysis.fixes import Fix
 from outroute.analysis.missing_entries import java_list, java_proxy, missing_words
 from outroute.analysis.model import Analysis
+from outroute.analysis.rules.look_alikes import look_alikes
 from outroute.analysis.rules.rule import Cause
 from outroute.analysis.variables import JAVA_LIST, PROXY_NAMES, java_properties, proxies_in, unread_jvm_options
 from outroute.cluster.facts import Facts
 from outroute.cluster.process import Setting
 
-_RIGHT_NAMES = {"httpproxy": "HTTP_PROXY", "httpsproxy": "HTTPS_PROXY", "noproxy": "NO_PROXY"}
 # Clients that read a variable only in one spelling, or in the place of another.
 _STAND_INS = {
     "https_proxy": ("HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"),
@@ -28,24 +27,11 @@ _STAND_INS = {
 def variable_ignored(caller: Caller, analysis: Analysis) -> Iterator[Cause]:
     if not caller.faults and not caller.is_main:
         return
-    yield from _misspelt(caller)
+    yield from look_alikes(caller, analysis)
     if caller.is_java:
         yield from _for_java(caller, analysis.facts)
     elif caller.faults:
         yield from _missing(caller)
-
-
-def _misspelt(caller: Caller) -> Iterator[Cause]:
-    for name, setting in caller.process.settings.items():
-        if name in caller.settings or not setting.value or not re.match(r"(?i)(no|ht+ps?)[-_]*pr", name):
-            continue
-        letters = re.sub(r"[^a-z]", "", name.lower())
-        for close in get_close_matches(letters, _RIGHT_NAMES, n=1, cutoff=0.85):
-            right = _RIGHT_NAMES[close]
-            if not (caller.env.get(right) or caller.env.get(right.lower())):
-                fix = Fix((add_like(caller, name, (right, right.lower())),))
-                changes = dict.fromkeys((right, right.lower()), setting.value)
-                yield Cause(f"No client reads {name}; the name is {right}.", fix, setting.origin, None, changes)
 
 
 def _missing(caller: Caller) -> Iterator[Cause]:

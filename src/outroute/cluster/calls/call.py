@@ -7,6 +7,7 @@ from typing import Literal
 
 from outroute.cluster.facts import Facts
 from outroute.location import Location
+from outroute.routing.decision import Decision
 from outroute.routing.destination import Destination, Network
 from outroute.routing.entries import EntrySet, parse_entry
 
@@ -49,6 +50,8 @@ class Call:
     # Nothing shows that the program makes it, but it could: any pod with a token may call the API.
     is_presumed: bool = False
     source: Literal["known", "configured", "observed"] = "known"
+    # Where a setting beside the destination decides, and not the variables, as a kubeconfig's `proxy-url` does.
+    stated_route: Decision | None = None
 
     def symptom_on(self, route: str) -> str | None:
         """What the user sees if this route is the wrong one. None where the client itself refuses."""

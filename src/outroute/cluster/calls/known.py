@@ -16,13 +16,14 @@ from outroute.cluster.calls.call import (
     unknown_call,
 )
 from outroute.cluster.calls.service_names import call_from_pod
-from outroute.cluster.discovery.flags import in_tree_provider, kubeconfig_servers
+from outroute.cluster.discovery.flags import in_tree_provider, kubeconfig_proxies, kubeconfig_servers
 from outroute.cluster.facts import Fact, Facts, Node
 from outroute.cluster.manifest import Manifest, embedded_documents
 from outroute.cluster.process import Process
 from outroute.cluster.tree import Tree
 from outroute.formats.command_line import comma_list, parse_flags
 from outroute.formats.untyped import dig, texts_matching
+from outroute.location import KeyPath
 from outroute.programs.images import registry_of
 from outroute.programs.model import Form, KnownCall, Program
 from outroute.routing.destination import Destination, Network
@@ -39,7 +40,8 @@ def kubeconfig_calls(component: str, facts: Facts, tree: Tree | None = None, *, 
         # On a control-plane node kubeadm points these at the local API server.
         likely += facts.advertise_addresses.items()
     for server, origin in servers.items() or likely:
-        yield call_to(server, API, Side.CLUSTER, "controlPlane", origin, _API_FAILS)
+        call = call_to(server, API, Side.CLUSTER, "controlPlane", origin, _API_FAILS)
+        yield replace(call, stated_route=facts.stated_routes.get(origin)) if servers else call
     if not (servers or likely):
         yield unknown_call("the control plane endpoint", API, "controlPlane", symptom=_API_FAILS)
 
@@ -188,18 +190,31 @@ def resource_calls(program: Program, by_kind: Mapping[str, list[Manifest]], fact
 
 
 def file_calls(process: Process, program: Program, facts: Facts) -> Iterator[Call]:
-    """The calls in the files that its flags name."""
+    """The calls in the files that its flags name. A path in the place of a URL is that of a kubeconfig."""
     tree, flags = process.tree, parse_flags(process.arguments) if program.files else {}
     for file in program.files:
         if tree is None or file.flag not in flags:
             continue
         text, name = tree.read(flags[file.flag]), tree.locate(flags[file.flag]).file
-        servers = [] if file.urls else kubeconfig_servers(text, name)
+        if not file.urls:
+            yield from _kubeconfig_file_calls(tree, flags[file.flag], file.purpose, facts)
         for config, origin in embedded_documents(text, name):
+            # Of the fields of one block, the first that is set counts.
+            by_block: dict[KeyPath, tuple[KeyPath, str]] = {}
             for path, url in (found for pattern in file.urls for found in texts_matching(config, pattern)):
-                if server := Destination.parse_or_none(url):
-                    servers.append((server, origin.at(*path)))
-        yield from (configured_call(server, file.purpose, facts, origin) for server, origin in servers)
+                by_block.setdefault(path[:-1], (path, url))
+            for path, url in by_block.values():
+                if url.startswith("/"):
+                    yield from _kubeconfig_file_calls(tree, url, file.purpose, facts)
+                elif server := Destination.parse_or_none(url):
+                    yield configured_call(server, file.purpose, facts, origin.at(*path))
+
+
+def _kubeconfig_file_calls(tree: Tree, path: str, purpose: str, facts: Facts) -> Iterator[Call]:
+    text, name = tree.read(path), tree.locate(path).file
+    proxies = kubeconfig_proxies(text, name)
+    for server, origin in kubeconfig_servers(text, name):
+        yield replace(configured_call(server, purpose, facts, origin), stated_route=proxies.get(server))
 
 
 def has_metadata_service(facts: Facts) -> bool:

@@ -1,18 +1,20 @@
 """The URLs that a container names in its command, arguments, variables and probes."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from outroute.cluster.calls.call import Call, Side, configured_call
 from outroute.cluster.calls.service_names import call_from_pod
 from outroute.cluster.commands import command_line, commands_of, interpreter_in, sets_a_proxy, split_at_exports, tool_in
 from outroute.cluster.facts import Facts
-from outroute.cluster.process import Process
+from outroute.cluster.process import Process, Settings
+from outroute.cluster.workloads import Container
 from outroute.formats.expansion import CONTAINER_SCRIPT, expand
 from outroute.formats.shell_script import assignments_in
-from outroute.formats.untyped import texts_at
+from outroute.formats.untyped import list_at, text_at, texts_at
 from outroute.location import Location
+from outroute.redaction import without_url_credentials
 from outroute.routing.destination import Destination
 
 _PROBES = {
@@ -39,8 +41,34 @@ _NOT_HTTP = re.compile(
     r"rabbit|mq|nats|mail|zookeeper|syslog|ftp|ssh"
 )
 _NOT_HTTP_PORTS = {22, 25, 53, 389, 587, 636, 1433, 2181, 3306, 4222, 5432, 5672, 6379, 9042, 9092, 11211, 27017}
+_NOT_HTTP_PORTS |= {465, 514, 2003, 5044, 5671, 6831, 6832, 7946, 8125, 9094, 9300, 24224, 26379}
 # With any of these, the command decides its route itself.
-_OWN_ROUTE = re.compile(r"--noproxy.*|--no-proxy|--proxy(=.*)?|-x|-Y|--unix-socket|\w*_proxy(=.*)?", re.IGNORECASE)
+_OWN_ROUTE = re.compile(r"--noproxy.*|--no-proxy|--proxy(=.*)?|--socks[45].*|--unix-socket|(?i:[\w.]*[_.]proxy(=.*)?)")
+# Letter case counts: curl's -X is the method and its -Y a speed limit, and wget's -x makes folders.
+_OWN_ROUTE_OF = {"curl": re.compile(r"-[fsSLkvIi]*x.*"), "wget": re.compile(r"-[qcS]*Y.*")}
+_NOT_FETCHED = (
+    "-d",
+    "-H",
+    "-e",
+    "-u",
+    "-A",
+    "-F",
+    "--header",
+    "--user",
+    "--resolve",
+    "--interface",
+    "--json",
+    "--referer",
+)
+_INSTALLS = re.compile(r"(?:^|[/ ])(pip3?|npm|apk|apt|apt-get) (?:-\S+ )*(?:install|add|ci|update)\b")
+_OTHER_INDEX = re.compile(r"(?i)^-i$|index.url|no-index|registry|--repository|--offline|--proxy|Acquire::")
+_INDEXES = {
+    "pip": ("https://pypi.org", "https://files.pythonhosted.org"),
+    "npm": ("https://registry.npmjs.org",),
+    "apk": ("https://dl-cdn.alpinelinux.org",),
+    "apt ubuntu": ("http://archive.ubuntu.com", "http://security.ubuntu.com"),
+    "apt debian": ("http://deb.debian.org",),
+}
 
 
 @dataclass(frozen=True)
@@ -50,18 +78,27 @@ class Named:
     script: tuple[str, ...] = field(default=(), repr=False)  # Or a probe's interpreter, with its arguments.
 
 
-def named_calls(process: Process, values: Mapping[str, str], facts: Facts) -> Iterator[Named]:
-    """Those of its own program. `values` are the variables that the running pod has beside its own."""
+def named_calls(
+    process: Process, values: Mapping[str, str], facts: Facts, shared: Collection[str] = ()
+) -> Iterator[Named]:
+    """Those of its own program. `values` are the variables that the running pod has beside its own.
+
+    `shared` names the ConfigMaps and Secrets that other programs take whole too, so that a key may be for one of them.
+    """
     container = process.container
     assert container is not None
-    reader = _Reader(process, values, facts)
+    reader = _Reader.of(process, values, facts)
     for name, setting in process.settings.items():
         if setting.value and ":" in setting.value:
-            for key, value in _options_in(name, setting.value):
-                yield from map(Named, reader.in_value(key, value, f"named in {name}", setting.origin))
+            named = _options_in(name, setting.value)
         elif name.endswith("_HOST") and (port := process.settings.get(f"{name[:-4]}PORT")) and "KUBERNETES" not in name:
-            server = f"{setting.value}:{port.value}"
-            yield from map(Named, reader.in_value(name, server, f"named in {name}", setting.origin))
+            named = [(name, f"{setting.value}:{port.value}")]
+        else:
+            continue
+        for key, value in named:
+            for call in reader.in_value(key, value, f"named in {name}", setting.origin):
+                is_anyones = setting.origin.subject in shared and not _asks_for(container, name)
+                yield Named(replace(call, is_optional=True) if is_anyones else call)
     _, commands = split_at_exports(commands_of(command_line(process)))
     yield from reader.in_commands(commands, "named in its arguments", container.location, "")
 
@@ -72,14 +109,14 @@ def probe_calls(process: Process, values: Mapping[str, str], facts: Facts) -> It
     assert container is not None
     for purpose, (path, symptom) in _PROBES.items():
         if path[0] in container.data and (words := texts_at(container.data, *path, "exec", "command")):
-            reader = _Reader(process, values, facts)
+            reader = _Reader.of(process, values, facts)
             yield from reader.in_commands(commands_of(words), purpose, container.location.at(*path), symptom)
 
 
 def download_calls(process: Process, facts: Facts) -> Iterator[Call]:
     """The calls of one curl or wget among a machine's boot commands."""
     commands, symptom = [list(process.arguments)], "the machine never joins"
-    for named in _Reader(process, {}, facts).in_commands(commands, "boot command", process.location, symptom):
+    for named in _Reader.of(process, {}, facts).in_commands(commands, "boot command", process.location, symptom):
         # On a node, a short name is no Service.
         yield configured_call(named.call.destinations[0], "boot command", facts, process.location, symptom)
 
@@ -92,11 +129,43 @@ def _options_in(name: str, value: str) -> list[tuple[str, str]]:
     return [] if "proxy" in name.lower() else [(name, value)]
 
 
+def script_calls(
+    process: Process, script: str, purpose: str, origin: Location, values: Mapping[str, str], facts: Facts
+) -> Iterator[Named]:
+    """Those of the tools in a shell script, up to its first change to a proxy variable."""
+    named = _Reader.of(process, values, facts).in_commands(commands_of(["sh", "-c", script]), purpose, origin, "")
+    return (each for each in named if each.tool)
+
+
+def value_calls(name: str, value: str, purpose: str, origin: Location, namespace: str, facts: Facts) -> list[Call]:
+    """Those in one value of a file or an object. `name` tells what it is for."""
+    return _Reader({}, {}, namespace, facts).in_value(name, value, purpose, origin)
+
+
+def _asks_for(container: Container, name: str) -> bool:
+    """Whether it takes this variable by name, or hands it to its program."""
+    is_listed = any(text_at(variable, "name") == name for variable in list_at(container.data, "env"))
+    return is_listed or any(name in word for word in container.arguments)
+
+
+def _has_own_route(tool: str, command: Sequence[str]) -> bool:
+    short = _OWN_ROUTE_OF.get(tool)
+    return any(_OWN_ROUTE.fullmatch(word) or (short and short.fullmatch(word)) for word in command)
+
+
+@dataclass
 class _Reader:
-    def __init__(self, process: Process, values: Mapping[str, str], facts: Facts) -> None:
-        self.settings, self.values, self.facts = process.settings, values, facts
-        self.namespace = process.workload.manifest.namespace if process.workload else ""
-        self.assigned: dict[str, str] = {}  # By the script that is read.
+    settings: Settings
+    values: Mapping[str, str]
+    namespace: str
+    facts: Facts
+    image: str = ""
+    assigned: dict[str, str] = field(default_factory=dict)  # By the script that is read.
+
+    @classmethod
+    def of(cls, process: Process, values: Mapping[str, str], facts: Facts) -> "_Reader":
+        namespace = process.workload.manifest.namespace if process.workload else ""
+        return cls(process.settings, values, namespace, facts, process.container.image if process.container else "")
 
     def in_commands(
         self, commands: Sequence[list[str]], purpose: str, origin: Location, symptom: str
@@ -110,8 +179,10 @@ class _Reader:
                 return
             tool = tool_in(command)
             script = tuple(command) if symptom and interpreter_in(command) else ()
-            if command[0] in ("echo", "printf", "sed") or (tool and any(map(_OWN_ROUTE.fullmatch, command))):
+            if command[0] in ("echo", "printf", "sed") or (tool and _has_own_route(tool, command)):
                 continue
+            if not symptom:
+                yield from self._package_calls(command, origin)
             for before, word in zip(["", *command], command, strict=False):
                 if ":" not in word and "$" not in word and not (tool and _BARE_HOST.fullmatch(word.rstrip(")"))):
                     continue
@@ -119,14 +190,22 @@ class _Reader:
                 if not (equals and flag.startswith("-")):
                     flag, value = before if before.startswith("-") else "", word
                 if tool in ("curl", "wget"):
-                    is_data = (
-                        flag in ("-d", "-H", "-e", "-u", "--header", "--user", "--resolve", "--interface")
-                        or "data" in flag
-                    )
+                    is_data = flag in _NOT_FETCHED or "data" in flag
                     calls = [] if is_data else self._fetched(self._expand(value), purpose, origin)
                 else:
                     calls = self.in_value(flag, value, purpose, origin)
                 yield from (Named(replace(call, symptom=symptom), tool, script) for call in calls)
+
+    def _package_calls(self, command: list[str], origin: Location) -> Iterator[Named]:
+        """A package manager's own index, unless the command or a variable names another. Its image may too."""
+        if not (match := _INSTALLS.search(" ".join(command[:8]))):
+            return
+        tool = match[1].rstrip("3").removesuffix("-get")
+        if any(_OTHER_INDEX.search(word) for word in (*command, *self.settings)):
+            return
+        system = next((name for name in ("ubuntu", "debian") if name in self.image), "")
+        for call in self._calls(_INDEXES.get(f"{tool} {system}") or _INDEXES.get(tool, ()), f"{tool} packages", origin):
+            yield Named(replace(call, is_optional=True, source="known"), tool)
 
     def in_value(self, name: str, value: str, purpose: str, origin: Location) -> list[Call]:
         if _NOT_CALLED.search(name.lower()):
@@ -139,9 +218,9 @@ class _Reader:
             calls += [
                 replace(call, is_optional=True)
                 for call in guessed
-                if call.side is Side.CLUSTER
-                and call.needs != "loopback"
+                if call.needs != "loopback"
                 and call.destinations[0].port not in _NOT_HTTP_PORTS
+                and (call.side is Side.CLUSTER or (call.side is Side.OUTSIDE and call.destinations[0].port == 443))
             ]
         return [replace(call, is_optional=True) for call in calls] if _MAYBE_ITS_OWN.fullmatch(name.lower()) else calls
 
@@ -163,4 +242,6 @@ class _Reader:
             known = self.settings[name].value if name in self.settings else None
             return self.assigned.get(name) or known or self.values.get(name) or None
 
-        return expand(expand(text, CONTAINER_SCRIPT, value_of), CONTAINER_SCRIPT, value_of)
+        if "$" in text:
+            text = expand(expand(text, CONTAINER_SCRIPT, value_of), CONTAINER_SCRIPT, value_of)
+        return without_url_credentials(text)

@@ -1,18 +1,18 @@
 """The names by which a pod reaches a Service, and where a container's configuration holds them."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from outroute.cluster.calls.call import Call, Side, call_anywhere
-from outroute.cluster.effective.containers import Store, stored_setting
+from outroute.cluster.effective.containers import Store
 from outroute.cluster.facts import Facts
+from outroute.cluster.loaded_files import mounted_files
 from outroute.cluster.process import Process
 from outroute.formats.java_options import without_proxy_options
-from outroute.formats.untyped import list_at, text_at
 from outroute.location import Location
+from outroute.redaction import without_url_credentials
 from outroute.routing.clients.java import OPTION_VARIABLES
 from outroute.routing.destination import Destination
 from outroute.routing.variables import is_proxy_variable
@@ -71,33 +71,6 @@ def call_from_pod(
     return call
 
 
-def mounted_files(process: Process, store: Store) -> Iterator[tuple[str, str, Location]]:
-    """The name, text and place of each ConfigMap and Secret key that a container mounts."""
-    workload, container = process.workload, process.container
-    if not (workload and container and store):
-        return
-    mounted = {text_at(mount, "name") for mount in list_at(container.data, "volumeMounts")}
-    for volume in (volume for volume in list_at(workload.spec, "volumes") if text_at(volume, "name") in mounted):
-        for source in (volume, *list_at(volume, "projected", "sources")):
-            for kind, key in (("ConfigMap", "configMap"), ("Secret", "secret")):
-                name = text_at(source, key, "secretName") or text_at(source, key, "name")
-                holder = store.get((kind, workload.manifest.namespace, name))
-                chosen = {text_at(item, "key") for item in list_at(source, key, "items")}
-                for file, text in holder.entries().items() if holder else ():
-                    if holder and (file in chosen or not chosen):
-                        yield file, text, stored_setting(holder, file, text).origin
-
-
-def mounted_file_calls(process: Process, store: Store, facts: Facts) -> Iterator[Call]:
-    """The URLs of Services in the files that a container mounts. Nothing shows that it really calls them."""
-    namespace = process.workload.manifest.namespace if process.workload else ""
-    for name, text, origin in mounted_files(process, store):
-        for destination, is_url in _hosts_in(text):
-            call = call_from_pod(destination, f"named in {name}", facts, origin, namespace)
-            if is_url and call.needs == "clusterDNS":
-                yield replace(call, is_optional=True, source="configured")
-
-
 def configured_hosts(process: Process, store: Store, facts: Facts) -> list[Call]:
     """Every in-cluster host that a container's arguments, variables and files name, whatever the protocol.
 
@@ -108,7 +81,7 @@ def configured_hosts(process: Process, store: Store, facts: Facts) -> list[Call]
     texts += [f"{name}={s.value}" for name, s in process.settings.items() if s.value and not is_routing_variable(name)]
     texts = [without_proxy_options(text.replace("=-D", "= -D", 1)) if "-D" in text else text for text in texts]
     texts += [text for _, text, _ in mounted_files(process, store)]
-    hosts = dict.fromkeys(destination for text in texts for destination, _ in _hosts_in(text))
+    hosts = dict.fromkeys(destination for text in texts for destination in _hosts_in(text))
     return [call for host in hosts if (call := call_from_pod(host, "", facts, None, namespace)).side is Side.CLUSTER]
 
 
@@ -117,10 +90,10 @@ def is_routing_variable(name: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _hosts_in(text: str) -> tuple[tuple[Destination, bool], ...]:
-    """Each host, and whether it stands in an http or https URL. Comment lines are left out."""
-    found: dict[Destination, bool] = {}
-    for line in text.split("\n"):
+def _hosts_in(text: str) -> tuple[Destination, ...]:
+    """Comment lines are left out."""
+    found: dict[Destination, None] = {}
+    for line in map(without_url_credentials, text.split("\n")):
         if line.lstrip().startswith(("#", ";", "//")):
             continue
         for match in (match for pattern in (_URL, _WITH_PORT, _AFTER_KEY) for match in pattern.finditer(line)):
@@ -128,5 +101,5 @@ def _hosts_in(text: str) -> tuple[tuple[Destination, bool], ...]:
             url = f"{parts.get('scheme') or 'http'}://{parts['host']}:{parts.get('port') or ''}".removesuffix(":")
             is_name = parts["host"] not in _NOT_HOSTS and not parts["host"].endswith(_FILE_ENDINGS)
             if is_name and (destination := Destination.parse_or_none(url)):
-                found[destination] = found.get(destination) or bool(parts.get("scheme"))
-    return tuple(found.items())
+                found[destination] = None
+    return tuple(found)

@@ -7,6 +7,7 @@ from outroute.cluster.cloud import aws
 from outroute.cluster.cloud.config import Config, Endpoint
 from outroute.cluster.cloud.providers import (
     azure_cloud_endpoints,
+    azure_default_endpoints,
     azure_endpoints,
     clouds_file_endpoints,
     openstack_endpoints,
@@ -55,7 +56,7 @@ def learn_cloud_api(inventory: "Inventory") -> None:
         with_variables = [settings for settings in programs if any(name.startswith("AWS_") for name in settings)]
         _add(facts, "aws", aws.aws_endpoints(own, with_variables, inventory.manifests))
     if "azure" in facts.cloud:
-        for endpoint in azure_cloud_endpoints("", Location("Azure's public cloud, the default")):
+        for endpoint in azure_default_endpoints(inventory.by_kind.get("Node", ())):
             add_destinations(facts.cloud_api, endpoint.address, endpoint.origin, Rank.DEFAULT)
 
 

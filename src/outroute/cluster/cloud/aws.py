@@ -26,6 +26,11 @@ _OVERRIDE_VARIABLES = {
 Clues = Iterator[tuple[str, Location]]
 
 
+def domain_of(region: str) -> str:
+    """That of the region's partition."""
+    return next((domain for start, domain in _DOMAINS.items() if region.startswith(start)), "amazonaws.com")
+
+
 def is_aws_config(config: Config) -> bool:
     """OpenStack's config has a `region` too, but beside an `auth-url`."""
     own = [s for s in config.sections("global") if not {"auth-url", "use-clouds"}.intersection(s.values)]
@@ -41,12 +46,16 @@ def aws_endpoints(
     overrides = list(_overrides(configs, programs))
     yield from (endpoint for _, _, endpoint in overrides)
     for region, origin in regions.items():
-        domain = next((domain for start, domain in _DOMAINS.items() if region.startswith(start)), "amazonaws.com")
+        domain = domain_of(region)
         replaced = {service for service, where, _ in overrides if where in ("", region)}
         yield from (Endpoint(f"{name}.{region}.{domain}", origin) for name in _SERVICES if name not in replaced)
         # Older SDKs ask the global STS, which only the commercial partition has.
         if domain == "amazonaws.com" and "-gov-" not in region and "sts" not in replaced:
             yield Endpoint("sts.amazonaws.com", origin)
+
+
+def cluster_regions(manifests: Sequence[Manifest]) -> list[str]:
+    return list(_regions(_cluster_regions(manifests)))
 
 
 def _regions(clues: Iterable[tuple[str, Location]]) -> dict[str, Location]:

@@ -6,6 +6,7 @@ Of OpenStack's, that is Keystone alone: the other services are known only to its
 from collections.abc import Iterator, Sequence
 
 from outroute.cluster.cloud.config import Config, Endpoint
+from outroute.cluster.manifest import Manifest
 from outroute.cluster.process import Settings
 from outroute.formats.untyped import mapping_at, port_at, text_at
 from outroute.location import Location
@@ -19,6 +20,7 @@ _CLOUDS = {
     "azureusgovernmentcloud": _GOVERNMENT,
     "azurechinacloud": ("management.chinacloudapi.cn", "login.chinacloudapi.cn"),
 }
+_CLOUD_OF_REGION = {"usgov": "azureusgovernment", "usdod": "azureusgovernment", "china": "azurechinacloud"}
 # azure.json has the first; Azure Stack's environment file has both.
 _OVERRIDES = ("resourceManagerEndpoint", "activeDirectoryEndpoint")
 _OWN_KEYS = ("tenantId", "subscriptionId", "aadClientId", "resourceGroup", "useManagedIdentityExtension", *_OVERRIDES)
@@ -41,6 +43,15 @@ def azure_endpoints(config: Config) -> Iterator[Endpoint]:
 def azure_cloud_endpoints(cloud: str, origin: Location) -> Iterator[Endpoint]:
     """The hosts of a named cloud, the public one by default. Azure Stack's are its owner's, so unknown."""
     return (Endpoint(host, origin) for host in _CLOUDS.get(cloud.lower() or _PUBLIC, ("", "")))
+
+
+def azure_default_endpoints(nodes: Sequence[Manifest]) -> Iterator[Endpoint]:
+    """Without a config, the nodes' region tells the cloud."""
+    for node in nodes:
+        region = text_at(node.labels, "topology.kubernetes.io/region")
+        if cloud := next((cloud for start, cloud in _CLOUD_OF_REGION.items() if region.startswith(start)), ""):
+            return azure_cloud_endpoints(cloud, node.location.at("metadata", "labels"))
+    return azure_cloud_endpoints("", Location("Azure's public cloud, the default"))
 
 
 def openstack_endpoints(config: Config) -> Iterator[Endpoint]:

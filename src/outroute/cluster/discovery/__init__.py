@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from outroute.cluster.discovery import cluster_api, kops, kubeadm, objects
+from outroute.cluster.discovery import cluster_api, distributions, kops, kubeadm, objects
 from outroute.cluster.facts import Facts
-from outroute.cluster.manifest import Manifest
+from outroute.cluster.manifest import FILES_GROUP, Manifest
 
 # By API group and kind.
 _READERS: dict[tuple[str, str], Callable[[Facts, Manifest], None]] = {
@@ -26,6 +26,11 @@ _READERS: dict[tuple[str, str], Callable[[Facts, Manifest], None]] = {
     ("controlplane.cluster.x-k8s.io", "KubeadmControlPlane"): cluster_api.read_control_plane,
     ("infrastructure.cluster.x-k8s.io", "VCDCluster"): cluster_api.read_infrastructure,
     ("infrastructure.cluster.x-k8s.io", "VSphereCluster"): cluster_api.read_infrastructure,
+    ("k0s.k0sproject.io", "ClusterConfig"): distributions.read_k0s,
+    ("kind.x-k8s.io", "Cluster"): distributions.read_kind,
+    ("anywhere.eks.amazonaws.com", "Cluster"): distributions.read_eks_anywhere,
+    (FILES_GROUP, "TalosConfig"): distributions.read_talos,
+    (FILES_GROUP, "InstallConfig"): distributions.read_install_config,
 }
 
 

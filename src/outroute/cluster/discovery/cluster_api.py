@@ -23,13 +23,17 @@ LATE_ADDRESS = "machine-address.outroute.invalid"
 _MAX_UNPACKED_BYTES = 1 << 22
 
 
-def read_cluster(facts: Facts, manifest: Manifest) -> None:
-    facts.installer.add("cluster-api", manifest.location)
+def read_cluster_network(facts: Facts, manifest: Manifest) -> None:
     network = dig(manifest.data, "spec", "clusterNetwork")
     origin = manifest.location.at("spec", "clusterNetwork")
     add_ranges(facts.service_cidrs, dig(network, "services", "cidrBlocks"), origin.at("services", "cidrBlocks"))
     add_ranges(facts.pod_cidrs, dig(network, "pods", "cidrBlocks"), origin.at("pods", "cidrBlocks"))
     add_domain(facts.dns_domain, text_at(network, "serviceDomain"), origin.at("serviceDomain"))
+
+
+def read_cluster(facts: Facts, manifest: Manifest) -> None:
+    facts.installer.add("cluster-api", manifest.location)
+    read_cluster_network(facts, manifest)
     version = parse_version(text_at(manifest.data, "spec", "topology", "version"))
     facts.version.add(version, manifest.location.at("spec", "topology", "version"))
     _read_endpoint(facts, manifest, Rank.CONFIGURED)

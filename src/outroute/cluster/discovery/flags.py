@@ -1,6 +1,6 @@
 """Facts from the command lines and kubeconfigs of Kubernetes' own programs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from outroute.cluster.facts import Fact, Facts, Rank, add_destinations, add_domain, add_ranges, parse_version
@@ -11,8 +11,11 @@ from outroute.formats.command_line import comma_list, parse_flags
 from outroute.formats.untyped import dig, list_at, port_at, text_at
 from outroute.location import Location
 from outroute.programs.images import registry_of, tag_of
+from outroute.redaction import mask_url
+from outroute.routing.decision import Decision
 from outroute.routing.destination import Destination
 
+PROXY_URL = "proxy-url"
 _WITH_FACTS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy", "kubelet", "etcd")
 
 
@@ -62,8 +65,20 @@ def extra_args(value: Any) -> dict[str, str]:
 
 
 def kubeconfig_servers(text: str | None, file: str) -> list[tuple[Destination, Location]]:
-    """The current context's server. One with a `proxy-url` ignores the variables, and is left out."""
-    servers = []
+    """The current context's server."""
+    return [(server, origin) for server, _, origin in _kubeconfig_clusters(text, file)]
+
+
+def kubeconfig_proxies(text: str | None, file: str) -> dict[Destination, Decision]:
+    """The route to each server that has a `proxy-url`, which beats the variables and every bypass list."""
+    return {
+        server: Decision("proxy", "its kubeconfig has a `proxy-url`", mask_url(proxy), PROXY_URL)
+        for server, proxy, _ in (_kubeconfig_clusters(text, file) if PROXY_URL in (text or "") else ())
+        if proxy
+    }
+
+
+def _kubeconfig_clusters(text: str | None, file: str) -> Iterator[tuple[Destination, str, Location]]:
     for config, location in embedded_documents(text, file):
         current = {
             text_at(context, "context", "cluster")
@@ -73,9 +88,12 @@ def kubeconfig_servers(text: str | None, file: str) -> list[tuple[Destination, L
         for index, cluster in enumerate(list_at(config, "clusters")):
             is_used = not current or text_at(cluster, "name") in current
             server = Destination.parse_or_none(_without_stray_brackets(text_at(cluster, "cluster", "server")))
-            if server and is_used and not text_at(cluster, "cluster", "proxy-url"):
-                servers.append((server, location.at("clusters", index, "cluster", "server")))
-    return servers
+            if server and is_used:
+                yield (
+                    server,
+                    text_at(cluster, "cluster", PROXY_URL),
+                    location.at("clusters", index, "cluster", "server"),
+                )
 
 
 def _without_stray_brackets(url: str) -> str:
@@ -90,3 +108,9 @@ def add_api_servers(
         facts.api_servers.setdefault(component, Fact()).add(server, origin)
         if tree:
             facts.api_servers_on_node.setdefault((tree.locate("/").file, component), Fact()).add(server, origin)
+
+
+def learn_from_kubeconfig(facts: Facts, component: str, text: str | None, file: str, tree: Tree) -> None:
+    servers, proxies = kubeconfig_servers(text, file), kubeconfig_proxies(text, file)
+    add_api_servers(facts, component, servers, tree)
+    facts.stated_routes |= {origin: proxies[server] for server, origin in servers if server in proxies}

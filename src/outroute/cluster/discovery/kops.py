@@ -1,14 +1,18 @@
 """Facts from a kops Cluster, and the proxy settings that kops makes from it."""
 
 import base64
+from collections.abc import Iterator
 from ipaddress import ip_network
 from typing import Any
 
+from outroute.cluster.cloud.aws import cluster_regions, domain_of
 from outroute.cluster.discovery.kubeadm import CONTROL_PLANE
 from outroute.cluster.facts import Fact, Facts, Rank, add_destinations, add_domain, add_ranges, parse_version
 from outroute.cluster.manifest import Manifest
 from outroute.formats.untyped import dig, list_at, mapping_at, port_at, text_at, texts_at
 from outroute.location import Location
+from outroute.programs.images import registry_of
+from outroute.routing.destination import Destination
 
 _DEFAULT = Location("kops' default")
 # All that kops gives its egressProxy to. etcd stands for etcd-manager, and bootstrap for nodeup.
@@ -57,6 +61,33 @@ def read_cluster(facts: Facts, manifest: Manifest) -> None:
     facts.flags.setdefault("kube-apiserver", {}).setdefault(
         "kubelet-preferred-address-types", ("InternalIP,Hostname,ExternalIP", _DEFAULT)
     )
+    for components, url, purpose, where in _servers(manifest):
+        if server := Destination.parse_or_none(url):
+            for component in components:
+                facts.servers.setdefault(component, []).append((server, purpose, where))
+    registry = text_at(spec, "assets", "containerRegistry") or text_at(spec, "assets", "containerProxy")
+    facts.registries.add(registry_of(f"{registry}/pause") if registry else None, origin.at("assets"))
+
+
+def _servers(manifest: Manifest) -> Iterator[tuple[tuple[str, ...], str, str, Location]]:
+    """Where nodeup downloads from, the state store, and the DNS provider."""
+    spec, origin = mapping_at(manifest.data, "spec"), manifest.location.at("spec")
+    own = text_at(spec, "assets", "fileRepository")
+    for url in [own] if own else ["artifacts.k8s.io", "dl.k8s.io", "github.com"]:
+        yield ("bootstrap",), url, "first-boot downloads", origin.at("assets", "fileRepository") if own else _DEFAULT
+    region = next(iter(cluster_regions([manifest])), "")
+    store = text_at(spec, "configBase") or text_at(spec, "configStore", "base")
+    if store.startswith("s3://") and region:
+        bucket = store.removeprefix("s3://").partition("/")[0]
+        # A name with a dot would not fit the certificate, so the SDK puts it in the path.
+        host = f"{'' if '.' in bucket else f'{bucket}.'}s3.{region}.{domain_of(region)}"
+        yield ("bootstrap", "kops-controller", "etcd"), host, "S3 state store", origin.at("configBase")
+    elif store.startswith("gs://"):
+        yield ("bootstrap", "kops-controller", "etcd"), "storage.googleapis.com", "state store", origin.at("configBase")
+    dns = dig(spec, "topology", "dns", "type") or dig(spec, "networking", "topology", "dns")
+    if _cloud(spec) == "aws" and dns != "None" and not manifest.name.endswith(".k8s.local"):
+        host = "route53.us-gov.amazonaws.com" if "-gov-" in region else f"route53.{domain_of(region)}"
+        yield ("dns-controller",), host, "Route 53", origin.at("cloudProvider")
 
 
 def _derive_ranges(facts: Facts, non_masquerade: Any, origin: Location) -> None:

@@ -2,7 +2,13 @@
 
 from typing import Any
 
-from outroute.cluster.discovery.flags import add_api_servers, extra_args, kubeconfig_servers, learn_from_flags
+from outroute.cluster.discovery.flags import (
+    add_api_servers,
+    extra_args,
+    kubeconfig_proxies,
+    kubeconfig_servers,
+    learn_from_flags,
+)
 from outroute.cluster.facts import Facts, Node, Rank, add_destinations, add_domain, add_ranges, parse_version
 from outroute.cluster.manifest import Manifest, embedded_documents
 from outroute.formats.command_line import comma_list
@@ -102,3 +108,5 @@ def read_config_map(facts: Facts, manifest: Manifest) -> None:
         origin = manifest.location.at("data", "kubeconfig.conf")
         servers = kubeconfig_servers(manifest.entries().get("kubeconfig.conf"), origin.file)
         add_api_servers(facts, "kube-proxy", [(server, origin) for server, _ in servers])
+        for route in kubeconfig_proxies(manifest.entries().get("kubeconfig.conf"), origin.file).values():
+            facts.stated_routes[origin] = route

@@ -2,7 +2,11 @@
 
 from collections.abc import Sequence
 
-from outroute.cluster.discovery.flags import add_api_servers, kubeconfig_servers, learn_from_flags
+from outroute.cluster.discovery.flags import (
+    kubeconfig_servers,
+    learn_from_flags,
+    learn_from_kubeconfig,
+)
 from outroute.cluster.effective.node import KUBELET_CONFIG
 from outroute.cluster.facts import Facts, Rank, add_domain
 from outroute.cluster.hooks import hook_of
@@ -34,7 +38,7 @@ def learn_from_tree(facts: Facts, tree: Tree, processes: Sequence[Process]) -> N
         if "master" in flags and process.component.startswith("kube-"):
             kubeconfigs.pop(process.component, None)  # The flag beats the file.
     for component, path in kubeconfigs.items():
-        add_api_servers(facts, component, kubeconfig_servers(tree.read(path), tree.locate(path).file), tree)
+        learn_from_kubeconfig(facts, component, tree.read(path), tree.locate(path).file, tree)
     for path in ("/etc/kubernetes/admin.conf", kubeconfigs["kubelet"]):
         for server, origin in kubeconfig_servers(tree.read(path), tree.locate(path).file):
             facts.control_plane_endpoint.add(None if server.is_loopback else server, origin, Rank.PARTIAL)

@@ -17,9 +17,10 @@ from outroute.cluster.discovery.kops import (
     generated_addons,
 )
 from outroute.cluster.discovery.kubeadm import CONTROL_PLANE, SECTIONS
+from outroute.cluster.effective import distributions
 from outroute.cluster.effective.containers import container_settings
 from outroute.cluster.effective.first_boot import Machine
-from outroute.cluster.manifest import Manifest, embedded_documents
+from outroute.cluster.manifest import FILES_GROUP, Manifest, embedded_documents
 from outroute.cluster.process import Process, Setting
 from outroute.cluster.workloads import Container
 from outroute.formats.command_line import comma_list
@@ -213,5 +214,8 @@ _READERS: dict[tuple[str, str], Callable[[Manifest, "Inventory"], Iterator[Proce
     ("infrastructure.cluster.x-k8s.io", "VCDCluster"): _cloud_director,
     ("kops.k8s.io", "Cluster"): _kops,
     ("config.openshift.io", "Proxy"): _openshift,
+    ("anywhere.eks.amazonaws.com", "Cluster"): distributions.eks_anywhere,
+    (FILES_GROUP, "TalosConfig"): distributions.talos,
+    (FILES_GROUP, "InstallConfig"): distributions.install_config,
 }
 _KINDS = {kind for _, kind in _READERS}

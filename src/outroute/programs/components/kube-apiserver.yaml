@@ -16,5 +16,11 @@ spec:
     - {flag: authentication-token-webhook-config-file, purpose: authentication webhook}
     - {flag: authorization-webhook-config-file, purpose: authorization webhook}
     - {flag: audit-webhook-config-file, purpose: audit webhook}
-    - {flag: authentication-config, purpose: OIDC issuer, urls: [jwt.*.issuer.url]}
+    - {flag: authentication-config, purpose: OIDC issuer, urls: [jwt.*.issuer.discoveryURL, jwt.*.issuer.url]}
+    - flag: authorization-config
+      purpose: authorization webhook
+      urls: [authorizers.*.webhook.connectionInfo.kubeConfigFile]
+    - flag: admission-control-config-file
+      purpose: image policy webhook
+      urls: [plugins.*.configuration.imagePolicy.kubeConfigFile]
   hook: kube_apiserver

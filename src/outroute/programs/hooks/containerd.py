@@ -19,7 +19,8 @@ from outroute.programs.model import Program
 
 CONFIG = "/etc/containerd/config.toml"
 _MICROK8S_UNIT = "snap.microk8s.daemon-containerd"
-_MICROK8S_VARIABLES = "/var/snap/microk8s/current/args/containerd-env"
+MICROK8S_ARGUMENTS = "/var/snap/microk8s/current/args"
+_MICROK8S_VARIABLES = f"{MICROK8S_ARGUMENTS}/containerd-env"
 
 
 def _find(program: Program, tree: Tree) -> Iterator[Process]:
@@ -32,20 +33,21 @@ def _find(program: Program, tree: Tree) -> Iterator[Process]:
 
 def learn_from_containerd(facts: Facts, process: Process) -> None:
     if process.tree:
-        learn_from_runtime(facts, "containerd", process.tree, [CONFIG])
+        learn_from_runtime(
+            facts, "containerd", process.tree, [CONFIG, f"{MICROK8S_ARGUMENTS}/containerd-template.toml"]
+        )
 
 
-def containerd_mirrors(tree: Tree) -> Iterator[Mirror]:
-    tables = [
-        (mapping_at(plugin, "registry"), CONFIG) for plugin in mapping_at(read_toml(tree, CONFIG), "plugins").values()
-    ]
+def containerd_mirrors(tree: Tree, file: str = CONFIG, *, is_embedded: bool = False) -> Iterator[Mirror]:
+    main = read_toml(tree, file)
+    tables = [(mapping_at(plugin, "registry"), file) for plugin in mapping_at(main, "plugins").values()]
     stated = [part.rstrip("/") for table, _ in tables for part in text_at(table, "config_path").split(":") if part]
-    for directory in stated or ["/etc/containerd/certs.d"]:
+    # Version 3 of the file is containerd 2's, which has this default. Before, hosts.toml needs a `config_path`.
+    has_default = is_embedded or not main or main.get("version") == 3 or "imports" in main
+    default = ["/etc/containerd/certs.d"] if has_default and file == CONFIG else []
+    for directory in [*(stated or default), f"{MICROK8S_ARGUMENTS}/certs.d"]:
         for registry in tree.names(directory):
-            path = f"{directory}/{registry}/hosts.toml"
-            config = read_toml(tree, path)
-            urls = [*mapping_at(config, "host")] or [text_at(config, "server")]
-            yield from ((registry, url, path) for url in urls)
+            yield from _hosts_file(tree, registry, f"{directory}/{registry}/hosts.toml")
     for path in ("/etc/rancher/k3s/registries.yaml", "/etc/rancher/rke2/registries.yaml"):
         tables += [(config, path) for config, _ in embedded_documents(tree.read(path), path)]
     for table, path in tables:
@@ -53,8 +55,21 @@ def containerd_mirrors(tree: Tree) -> Iterator[Mirror]:
             yield from ((str(registry), url, path) for url in texts_at(mirror, "endpoint"))
 
 
+def _hosts_file(tree: Tree, registry: str, path: str) -> Iterator[Mirror]:
+    """A mirror that cannot resolve tags leaves that to the server, so it stands in for nothing."""
+    config = read_toml(tree, path)
+    resolves = False
+    for url, host in mapping_at(config, "host").items():
+        can_resolve = "resolve" in (texts_at(host, "capabilities") or ["resolve"])
+        resolves |= can_resolve
+        yield registry if can_resolve else "", url, path
+    if not resolves:
+        yield registry, text_at(config, "server"), path
+
+
 def _calls(process: Process, calls: list[Call], inventory: Inventory) -> list[Call]:
-    return runtime_calls(process, calls, inventory, list(containerd_mirrors(process.tree)) if process.tree else [])
+    mirrors = containerd_mirrors(process.tree, is_embedded=bool(process.embedded_in)) if process.tree else ()
+    return runtime_calls(process, calls, inventory, list(mirrors))
 
 
 def _unread_files(process: Process, tree: Tree) -> Iterator[UnreadFile]:

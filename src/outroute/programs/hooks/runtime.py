@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from outroute.cluster.calls.call import Call, Side, auto_word_for, call_to, configured_call
 from outroute.cluster.calls.known import api_servers_of, in_cluster_calls
-from outroute.cluster.discovery.flags import add_api_servers, kubeconfig_servers
+from outroute.cluster.discovery.flags import add_api_servers, kubeconfig_proxies, kubeconfig_servers
 from outroute.cluster.effective.node import KUBELET_CONFIG
 from outroute.cluster.facts import Facts
 from outroute.cluster.inventory import Inventory
@@ -40,7 +40,9 @@ CNI_DIRECTORIES = tuple(
 def cni_api_servers(tree: Tree) -> Iterator[tuple[Destination, Location]]:
     for path in _cni_files(tree):
         if "kubeconfig" in path:
-            yield from kubeconfig_servers(tree.read(path), tree.locate(path).file)
+            text, file = tree.read(path), tree.locate(path).file
+            # One with a `proxy-url` does not go by the runtime's variables.
+            yield from () if kubeconfig_proxies(text, file) else kubeconfig_servers(text, file)
     for section in ("policy", "kubernetes"):
         yield from _configured(tree, section, "k8s_api_root")
 
@@ -82,7 +84,7 @@ def learn_from_runtime(facts: Facts, component: str, tree: Tree, paths: Iterable
 
 def is_mirrored(registry: Destination, mirrors: Iterable[Mirror]) -> bool:
     """Whether the registry itself is only a last resort."""
-    names = [name for name, url, _ in mirrors if Destination.parse_or_none(url)]
+    names = [name for name, url, _ in mirrors if name and Destination.parse_or_none(url)]
     upstreams = (registry_of(f"{name}/") for name in names)
     return bool({"*", "_default"} & set(names)) or any(each and each.host == registry.host for each in upstreams)
 

@@ -1,0 +1,105 @@
+"""Who makes the calls that files and custom resources name, where no program's file says so."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from outroute.cluster.calls.call import Call, Side, distinct
+from outroute.cluster.calls.configured import by_own_setting, file_calls_of, mounted_script_calls, object_calls
+from outroute.cluster.calls.named import Named
+from outroute.cluster.controllers import controllers_by_group
+from outroute.cluster.inventory import Inventory
+from outroute.cluster.loaded_files import mounted_files
+from outroute.cluster.process import Process
+from outroute.cluster.proxy_values import ProxyValue, has_plain_name, proxies_in_file, proxies_in_process
+from outroute.formats.untyped import list_at, text_at
+from outroute.location import Location
+from outroute.routing.variables import names_a_proxy
+
+_JAVA_PROXY = re.compile(r"-Dhttps?\.proxyHost")
+
+
+class ConfiguredCalls:
+    def __init__(self, inventory: Inventory) -> None:
+        self._inventory, self._facts = inventory, inventory.facts
+
+    @cached_property
+    def shared(self) -> set[str]:
+        """The ConfigMaps and Secrets that containers of different images take whole."""
+        images: dict[str, set[str]] = {}
+        for workload in self._inventory.workloads:
+            for container in workload.containers:
+                for source in list_at(container.data, "envFrom"):
+                    for kind, key in (("ConfigMap", "configMapRef"), ("Secret", "secretRef")):
+                        identity = (kind, workload.manifest.namespace, text_at(source, key, "name"))
+                        if holder := self._inventory.store.get(identity):
+                            images.setdefault(holder.location.subject, set()).add(container.image)
+        return {subject for subject, takers in images.items() if len(takers) > 1}
+
+    def script_calls(self, process: Process, values: Mapping[str, str]) -> Iterator[Named]:
+        if process.arguments and process.container and "volumeMounts" in process.container.data:
+            files = list(mounted_files(process, self._inventory.store))
+            yield from mounted_script_calls(process, files, values, self._facts)
+
+    def added_to(self, calls: list[Call], process: Process) -> list[Call]:
+        """A call that is known already beats one to the same place that is found here."""
+        found = [*self._file_calls(process), *self._object_calls.get(process.location, ())]
+        if found:
+            labels = {call.label for call in calls}
+            calls = calls + distinct(call for call in found if call.label not in labels)
+        if any(call.side is Side.OUTSIDE for call in calls) and (own := self._unmodelled_proxy(process)):
+            route = by_own_setting(own)
+            return [replace(c, stated_route=c.stated_route or route) if c.side is Side.OUTSIDE else c for c in calls]
+        return calls
+
+    def _file_calls(self, process: Process) -> list[Call]:
+        calls = list(file_calls_of(process, list(mounted_files(process, self._inventory.store)), self._facts))
+        if calls and not _has_proxy(process) and process.workload and len(process.workload.containers) > 1:
+            # Containers often mount each other's files. The one that was given the proxy is the one that calls.
+            for other in self._by_workload.get(id(process.workload), ()):
+                if _has_proxy(other):
+                    theirs = {file.origin for file in mounted_files(other, self._inventory.store)}
+                    calls = [call for call in calls if call.origin not in theirs]
+        return calls
+
+    @cached_property
+    def _by_workload(self) -> dict[int, list[Process]]:
+        found: dict[int, list[Process]] = {}
+        for process in self._inventory.processes:
+            found.setdefault(id(process.workload), []).append(process)
+        return found
+
+    @cached_property
+    def _object_calls(self) -> dict[Location, list[Call]]:
+        """By the place of the controller's container."""
+        found: dict[Location, list[Call]] = {}
+        for objects, controllers in controllers_by_group(self._inventory):
+            calls = [call for manifest in objects for call in object_calls(manifest, self._facts)]
+            for process in _likeliest(controllers):
+                found.setdefault(process.location, []).extend(calls)
+        return found
+
+    def _unmodelled_proxy(self, process: Process) -> ProxyValue | None:
+        """A proxy setting of its own that no program's file explains, in a container without the usual variables."""
+        program = process.program
+        if _has_proxy(process) or (program and (program.own_proxy or any(call.own_proxy for call in program.calls))):
+            return None
+        # A known program reads no PROXY_URL unless its file says so.
+        own = [value for value in proxies_in_process(process) if not (program and has_plain_name(value))]
+        files = mounted_files(process, self._inventory.store)
+        own += [
+            value
+            for file in files
+            for value in proxies_in_file(*file)
+            if value.name != file.name  # A variable that was mounted as a file.
+        ]
+        return next(iter(own), None)
+
+
+def _has_proxy(process: Process) -> bool:
+    return names_a_proxy(process.env) or any(_JAVA_PROXY.search(s.value or "") for s in process.settings.values())
+
+
+def _likeliest(controllers: Sequence[Process]) -> Sequence[Process]:
+    return [process for process in controllers if _has_proxy(process)] or controllers[:1]

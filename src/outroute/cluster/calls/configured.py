@@ -1,0 +1,136 @@
+"""The calls that a container's files and a controller's custom resources name. All are optional."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from outroute.cluster.calls.call import Call, Side
+from outroute.cluster.calls.named import Named, script_calls, value_calls
+from outroute.cluster.commands import commands_of
+from outroute.cluster.discovery.flags import kubeconfig_proxies
+from outroute.cluster.facts import Facts
+from outroute.cluster.loaded_files import LoadedFile, prepares_files
+from outroute.cluster.manifest import Manifest
+from outroute.cluster.process import Process
+from outroute.cluster.proxy_values import ProxyValue, proxies_in_file, proxies_in_object
+from outroute.formats.config_values import Value, file_values, values_in
+from outroute.location import Location
+from outroute.routing.decision import Decision
+from outroute.routing.destination import Destination
+
+# Text for people and browsers, and rules that merely match on a URL.
+_FOR_PEOPLE = re.compile(
+    r"(?:^|_)(?:annotations?|labels?|links?|description|summary|message|text|title|templates?|comments?|help|icon|"
+    r"avatar|favicon|runbook|documentation|license|about|terms|support|contact|redirect|cors|origins?|schema|xmlns|"
+    r"regex|regexp|pattern|relabel|relabelings|ingress|subject|subjects|panels|dashboard|maintainers|scopes?)(?:_|$)"
+)
+_NAMES_A_SERVER = re.compile(
+    r"url|uri|endpoint|host|server|addr|issuer|repo|registry|hook|api|upstream|target|source|remote|mirror|backend|"
+    r"jwks|dsn|directory|sink|gateway"
+)
+_NOT_CONFIGURATION = (
+    ".sh",
+    ".bash",
+    ".py",
+    ".js",
+    ".lua",
+    ".rb",
+    ".html",
+    ".css",
+    ".md",
+    ".tmpl",
+    ".tpl",
+    ".crt",
+    ".pem",
+)
+_PLACEHOLDERS = ("example.com", "example.org", "example.net", "w3.org", "json-schema.org")
+_HAS_A_DESTINATION = re.compile(r"://|[a-z]:\d\d")
+_ONLY_URLS = re.compile(r"""\[?(?:["']?https?://\S+[\s,]*)+""")
+
+
+def by_own_setting(proxy: ProxyValue) -> Decision:
+    return Decision("unknown", f"its own setting {proxy.name} names a proxy, and may decide")
+
+
+def file_calls_of(process: Process, files: Sequence[LoadedFile], facts: Facts) -> Iterator[Call]:
+    container, workload = process.container, process.workload
+    assert container and workload
+    if len(workload.containers) > 1 and prepares_files(container):
+        return
+    for name, text, origin in files:
+        if not (values := _destinations_in(name, text)):
+            continue
+        proxies = proxies_in_file(name, text, origin)
+        through = kubeconfig_proxies(text, name) if proxies and "proxy-url" in text else {}
+        for value in values:
+            for call in _calls_in(value, f"named in {name}", origin, workload.manifest.namespace, facts):
+                if stated := through.get(call.destinations[0]):
+                    yield replace(call, stated_route=stated)
+                else:
+                    yield _beside(call, proxies)
+
+
+def mounted_script_calls(
+    process: Process, files: Sequence[LoadedFile], values: Mapping[str, str], facts: Facts
+) -> Iterator[Named]:
+    """Those of a mounted shell script that its command runs."""
+    run = {word.rpartition("/")[2] for command in commands_of(process.arguments) for word in command[:3]}
+    for name, text, origin in files:
+        if name in run and (name.endswith(".sh") or re.match(r"#!.*sh\b", text)):
+            for named in script_calls(process, text, f"named in {name}", origin, values, facts):
+                yield replace(named, call=replace(named.call, is_optional=True))
+
+
+def object_calls(manifest: Manifest, facts: Facts) -> list[Call]:
+    """The URLs in a custom resource's spec."""
+    values = _naming_destinations(values_in(manifest.data.get("spec"), ("spec",)))
+    proxies = list(proxies_in_object(manifest)) if values else []
+    purpose = f"named in a {manifest.kind}"
+    return [
+        _beside(call, proxies)
+        for value in values
+        for call in _calls_in(value, purpose, manifest.location.at(*value.keys), manifest.namespace, facts)
+    ]
+
+
+def _beside(call: Call, proxies: Sequence[ProxyValue]) -> Call:
+    return replace(call, stated_route=by_own_setting(proxies[0])) if proxies else call
+
+
+@lru_cache(maxsize=2048)
+def _destinations_in(name: str, text: str) -> list[Value]:
+    if name.endswith(_NOT_CONFIGURATION) or '"panels"' in text or not _HAS_A_DESTINATION.search(text):
+        return []
+    if _ONLY_URLS.fullmatch(text.strip()):
+        return _naming_destinations([Value((name,), text.strip())])
+    return _naming_destinations(file_values(name, text))
+
+
+def _naming_destinations(values: Iterable[Value]) -> list[Value]:
+    return [
+        value
+        for value in values
+        if "\n" not in value.text.strip()
+        and _HAS_A_DESTINATION.search(value.text)
+        and not any(map(_FOR_PEOPLE.search, value.names))
+    ]
+
+
+def _calls_in(value: Value, purpose: str, origin: Location, namespace: str, facts: Facts) -> Iterator[Call]:
+    """A Service's URL counts under any key. Anything else needs a key that names a server."""
+    key = "_".join(value.names[-2:])
+    names_a_server = bool(_NAMES_A_SERVER.search(key))
+    for call in value_calls(key, value.text, purpose, origin, namespace, facts):
+        if call.needs == "loopback" or _is_placeholder(call.destinations[0]):
+            continue
+        if call.side is Side.CLUSTER:
+            is_call = names_a_server or "://" in value.text
+        else:
+            is_call = names_a_server and " " not in value.text.replace(", ", ",").strip("[] ")
+        if is_call:
+            yield replace(call, is_optional=True)
+
+
+def _is_placeholder(destination: Destination) -> bool:
+    return destination.host.removeprefix("www.") in _PLACEHOLDERS
