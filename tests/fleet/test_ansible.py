@@ -139,7 +139,7 @@ def test_check_shows_a_diff_and_a_second_run_changes_nothing(fleet):
 
 def test_control_a_canary_that_fails_its_probe_rolls_back_and_stops_the_rest(fleet):
     fleet.work.write("secrets/proxy login", "alice:p@ss wrong\n")
-    fleet.add("worker1", outroute_probe=True)
+    fleet.add("worker1", {"/usr/local/bin/outroute": "the version before"}, outroute_probe=True)
     fleet.add("worker2")
     fleet.add("cp1", {"/var/lib/rancher/rke2/server/token": ""})
     before = {name: fleet.settings(name) for name in fleet.hosts}
@@ -151,6 +151,7 @@ def test_control_a_canary_that_fails_its_probe_rolls_back_and_stops_the_rest(fle
     assert "The node failed its test, and was rolled back" in output
     assert batches(output) == [{"worker1"}]
     assert {name: fleet.settings(name) for name in fleet.hosts} == before
+    assert (fleet.work.folder / "worker1/usr/local/bin/outroute").read_text() == "the version before"
 
 
 def test_a_failure_in_a_batch_lets_that_batch_end_and_starts_no_other(fleet):
@@ -158,9 +159,23 @@ def test_a_failure_in_a_batch_lets_that_batch_end_and_starts_no_other(fleet):
     fleet.add("worker2")
     fleet.add("worker3")
     fleet.add("cp1", {"/var/lib/rancher/rke2/server/token": ""})
+    vault = ("--vault-password-file", fleet.work.write("vault", "key"))
+    fleet.node.run(BIN / "ansible-vault", "encrypt", *vault, fleet.work.folder / "secrets/proxy login")
 
-    status, output = fleet.play("rollout.yml", "--extra-vars", '{"outroute_batches": [2]}')
+    status, output = fleet.play("rollout.yml", *vault, "--extra-vars", '{"outroute_batches": [2]}')
 
     assert status != 0
     assert "worker1 failed, so no further node is changed" in output
     assert [name for name in fleet.hosts if fleet.has_proxy(name)] == ["worker2"]
+    assert quote(PASSWORD, safe="") in unit_environment(fleet.work.folder / "worker2", "containerd")["HTTPS_PROXY"]
+
+
+def test_a_policy_that_is_not_valid_stops_at_the_canary_with_its_own_message(fleet):
+    fleet.add("worker1")
+    fleet.add("worker2")
+    fleet.policy.write_text(f"kind: ProxyPolicy\nspec: {{httpsProxy: 'http://alice:{PASSWORD}@proxy\n")
+
+    status, output = fleet.play("rollout.yml")
+
+    assert (status, batches(output)) == (2, [{"worker1"}])
+    assert f"error: {fleet.policy}:" in output

@@ -28,6 +28,8 @@ _ARGUMENTS = {
 }
 # Over SSH with a terminal, both streams arrive as one, after whatever a login prints. This line sets them apart.
 _MARK = "-- outroute --"
+_INSTALL = 'test -d "$0"; test ! -e "$2" || cp -Pp "$2" "$3"; install -D -m 755 "$1" "$2.new"; mv "$2.new" "$2"'
+_RESTORE = 'test -e "$0" || test -L "$0" || exit 0; cp -Pp "$0" "$1.new"; mv "$1.new" "$1"'
 
 
 class Result(NamedTuple):
@@ -63,6 +65,7 @@ class ActionModule(ActionBase):
 
         applied = self._run(program, "apply", *inputs, "-o", "json", *restart, *dry_run, *arguments["apply_options"])
         if applied.status:  # An apply that fails has itself put every file back.
+            self._restore_program(arguments["root"])
             return _failure("`outroute apply` failed.", applied) | {"changed": is_new}
         outcome = json.loads(applied.stdout)
         changes = outcome["changes"]
@@ -77,6 +80,7 @@ class ActionModule(ActionBase):
         tests += [["sh", "-c", arguments["verify"]]] if arguments["verify"] else []
         for test in [] if dry_run else tests:
             if (tested := self._run(*test)).status:
+                self._restore_program(arguments["root"])
                 # Where this run changed no file, a rollback would undo an earlier one.
                 undone = self._run(program, "rollback", *root, *restart) if changes else None
                 return report | _failure(f"The node failed its test, and {_fate(undone)}", tested)
@@ -123,18 +127,20 @@ class ActionModule(ActionBase):
 
     def _install(self, bundle: Path, root: str) -> tuple[str, bool]:
         """Returns the program to run, and whether the node had another or none."""
-        installed = f"{root.rstrip('/')}/usr/local/bin/outroute"
+        installed = _installed(root)
         if hashlib.sha256(bundle.read_bytes()).hexdigest() in self._run("sha256sum", installed).stdout:
             return installed, False
-        copy = self._transfer_file(str(bundle), f"{self._folder}/outroute")
+        copy = f"{self._folder}/outroute"
+        self._transfer_file(str(bundle), copy)
         # A relay on the node runs the installed file, so the new one must first be seen to run.
         self._check("sh", "-c", 'chmod 700 "$0" && "$0" --version', copy)
-        if self._task.check_mode:
-            return copy, True
-        self._check(
-            "sh", "-c", 'test -d "$0" && install -D -m 755 "$1" "$2.new" && mv "$2.new" "$2"', root, copy, installed
-        )
-        return installed, True
+        if not self._task.check_mode:
+            self._check("sh", "-ec", _INSTALL, root, copy, installed, f"{self._folder}/previous")
+        return copy, True
+
+    def _restore_program(self, root: str) -> None:
+        """Where there was none before, the new one stays, for `outroute rollback`."""
+        self._check("sh", "-ec", _RESTORE, f"{self._folder}/previous", _installed(root))
 
     def _run(self, *argv: str, become: bool = True) -> Result:
         # The bundle unpacks itself into TMPDIR, and /tmp may be noexec.
@@ -152,6 +158,10 @@ class ActionModule(ActionBase):
     def _check(self, *argv: str, become: bool = True) -> None:
         if (result := self._run(*argv, become=become)).status:
             raise AnsibleActionFail(f"{shlex.join(argv)} failed: {result.stderr}")
+
+
+def _installed(root: str) -> str:
+    return f"{root.rstrip('/')}/usr/local/bin/outroute"
 
 
 def _local_path(name: str | None, variable: str) -> Path:
