@@ -73,3 +73,36 @@ def test_strict_fails_on_a_pending_entry_and_on_empty_input(work):
     assert status(work.policy("kubelet", noProxy=["auto:controlPlane"])) == 1
     assert status(work.policy("kubelet", noProxy=["auto:controlPlane"], cluster=FACTS)) == 0
     assert status("--root", work.tree({})) == 1
+
+
+def listed_hosts(work, *arguments):
+    lines = work.run("probe", *arguments, "-o", "hosts").stdout.splitlines()
+    return {line.split()[0] for line in lines if "redirect" not in line and line[0] != "#"}, lines
+
+
+def test_no_host_stands_in_for_an_unknown_one(work):
+    hosts, lines = listed_hosts(work, work.policy("containerd", "apt"))
+    assert hosts == set()
+    assert sorted(lines) == ["# Not known: apt: packages", "# Not known: containerd: image pulls"]
+
+
+def test_the_list_needs_no_policy_and_no_proxy_yet(work):
+    env = {"FEED_URL": "https://feed.vendor.test", "AWS_REGION": "cn-north-1", "AWS_WEB_IDENTITY_TOKEN_FILE": "/token"}
+    hosts, lines = listed_hosts(work, "-f", work.write("app.yaml", deployment(env, "ghcr.io/vendor/app:1")))
+    assert hosts == {"feed.vendor.test:443", "ghcr.io:443", "sts.cn-north-1.amazonaws.com.cn:443"}
+    assert any("shop/app: named in FEED_URL (configured)" in line for line in lines)
+
+
+def test_the_list_for_kops_has_its_state_store_its_dns_and_its_files(work):
+    spec = {"cloudProvider": "aws", "configBase": "s3://state/shop", "subnets": [{"zone": "eu-west-1a"}]}
+    spec["assets"] = {"fileRepository": "https://files.vendor.test/kops"}
+    cluster = {"apiVersion": "kops.k8s.io/v1alpha2", "kind": "Cluster", "metadata": {"name": "shop.test"}, "spec": spec}
+    hosts, _ = listed_hosts(work, work.policy("bootstrap", "dns-controller"), "-f", work.write("kops.yaml", cluster))
+    assert hosts >= {"files.vendor.test:443", "state.s3.eu-west-1.amazonaws.com:443", "route53.amazonaws.com:443"}
+
+
+def test_the_nodes_region_tells_which_of_azures_clouds_it_is(work):
+    node = {"apiVersion": "v1", "kind": "Node", "spec": {"providerID": "azure:///subscriptions/0"}}
+    node["metadata"] = {"name": "w1", "labels": {"topology.kubernetes.io/region": "usgovvirginia"}}
+    hosts, _ = listed_hosts(work, work.policy("azure-ccm"), "-f", work.write("node.yaml", node))
+    assert hosts == {"management.usgovcloudapi.net:443", "login.microsoftonline.us:443"}
