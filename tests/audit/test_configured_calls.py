@@ -172,3 +172,27 @@ def test_a_kubeconfigs_proxy_url_beats_the_bypass_list(work):
     assert routes(report, "kubelet")["10.20.0.10:6443"] == "proxy"
     assert "proxy-url" in findings(report, "warning")[0]["fix"]
     assert "s3cr3t" not in str(report)
+
+
+@pytest.mark.parametrize(
+    ("text", "hosts"),
+    [
+        ("s3: {bucket: logs, region: eu-west-1}", ["logs.s3.eu-west-1.amazonaws.com:443"]),
+        ("s3: {bucket: logs, region: eu-west-1, endpoint: store.vendor.test}", ["store.vendor.test:443"]),
+        ("chart: {url: 'oci://feed.vendor.test/charts'}", [FEED]),
+    ],
+)
+def test_a_bucket_or_an_endpoint_without_a_scheme_is_a_call(work, text, hosts):
+    assert list(calls(work, *mounting({"app.yaml": text}))) == hosts
+
+
+def test_a_proxy_in_the_block_of_a_services_url_sends_that_call_to_it(work):
+    text = f"sinks:\n- {{url: 'http://billing.finance.svc', proxy_url: '{PROXY}'}}"
+    [finding] = audit(work, Cluster(mounting({"app.yaml": text})))["findings"]
+    assert (finding["severity"], finding["destination"]) == ("warning", "billing.finance.svc:80")
+    assert "proxy_url" in finding["fix"]
+
+
+def test_git_over_ssh_takes_no_http_proxy(work):
+    [finding] = audit(work, Cluster([deployment(variables(), args=["--repo=git@github.com:a/b"])]))["findings"]
+    assert (finding["rule"], finding["destination"]) == ("outside-call-direct", "github.com:22")

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.audit.clusters import (
+    DROP_IN,
     LIST,
     Cluster,
     audit,
@@ -116,3 +117,21 @@ def test_a_cluster_class_variable_is_named_as_not_understood(work):
         work, Cluster([kubernetes("Cluster", "edge", api="cluster.x-k8s.io/v1beta1", spec=spec)], has_basics=False)
     )
     assert any("Cluster edge (httpsProxy)" in text for text in report["unseen"])
+
+
+def test_a_cluster_class_patch_is_rendered_with_the_clusters_variables(work):
+    value = {"url": PROXY, "except": ["localhost", ".corp.example"]}
+    topology = {"class": "standard", "variables": [{"name": "proxy", "value": value}]}
+    lines = '  Environment="HTTPS_PROXY={{ .proxy.url }}" "NO_PROXY={{ .proxy.except | join "," }}"'
+    template = f"path: {DROP_IN}\ncontent: |\n  [Service]\n{lines}\n"
+    step = {"op": "add", "path": "/spec/template/spec/files/-", "valueFrom": {"template": template}}
+    definition = {"selector": {"kind": "KubeadmConfigTemplate"}, "jsonPatches": [step]}
+    patch = {"enabledIf": "{{ if .proxy }}true{{ end }}", "definitions": [definition]}
+    objects = [
+        kubernetes("Cluster", "edge", api="cluster.x-k8s.io/v1beta1", spec={"topology": topology}),
+        kubernetes("ClusterClass", "standard", api="cluster.x-k8s.io/v1beta1", spec={"patches": [patch]}),
+        kubernetes("KubeadmConfigTemplate", "workers", api="bootstrap.cluster.x-k8s.io/v1beta1", spec={}),
+    ]
+    report = audit(work, Cluster(objects, has_basics=False))
+    assert routes(report, "containerd") == {"registry.k8s.io:443": "proxy"}
+    assert not any("Cluster edge" in text for text in report["unseen"])

@@ -116,7 +116,7 @@ class CallFinder:
         """Any container with a token can call the API. Few that have no role do."""
         workload = process.workload
         assert workload is not None
-        may_call = calls_the_api(process) if process.arguments else True
+        may_call = calls_the_api(process)
         if may_call is False or not self._has_token(workload):
             return []
         if may_call is None or any(word.startswith("--kubeconfig=/") for word in process.arguments):

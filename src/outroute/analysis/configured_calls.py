@@ -6,17 +6,27 @@ from dataclasses import replace
 from functools import cached_property
 
 from outroute.cluster.calls.call import Call, Side, distinct
-from outroute.cluster.calls.configured import by_own_setting, file_calls_of, mounted_script_calls, object_calls
+from outroute.cluster.calls.configured import (
+    bucket_calls,
+    by_own_setting,
+    file_calls_of,
+    mounted_script_calls,
+    object_calls,
+    ssh_calls,
+)
 from outroute.cluster.calls.named import Named
 from outroute.cluster.controllers import controllers_by_group
 from outroute.cluster.inventory import Inventory
 from outroute.cluster.loaded_files import mounted_files
+from outroute.cluster.manifest import Manifest
 from outroute.cluster.process import Process
 from outroute.cluster.proxy_values import ProxyValue, has_plain_name, proxies_in_file, proxies_in_process
-from outroute.formats.untyped import list_at, text_at
+from outroute.formats.config_values import Value
+from outroute.formats.untyped import list_at, mapping_at, text_at, texts_matching
 from outroute.location import Location
 from outroute.routing.variables import names_a_proxy
 
+_SSH_PROXY = re.compile(r"ALL_PROXY|GIT_SSH", re.IGNORECASE)
 _JAVA_PROXY = re.compile(r"-Dhttps?\.proxyHost")
 
 
@@ -44,7 +54,7 @@ class ConfiguredCalls:
 
     def added_to(self, calls: list[Call], process: Process) -> list[Call]:
         """A call that is known already beats one to the same place that is found here."""
-        found = [*self._file_calls(process), *self._object_calls.get(process.location, ())]
+        found = [*self._file_calls(process), *self._object_calls.get(process.location, ()), *self._other_calls(process)]
         if found:
             labels = {call.label for call in calls}
             calls = calls + distinct(call for call in found if call.label not in labels)
@@ -52,6 +62,22 @@ class ConfiguredCalls:
             route = by_own_setting(own)
             return [replace(c, stated_route=c.stated_route or route) if c.side is Side.OUTSIDE else c for c in calls]
         return calls
+
+    def _other_calls(self, process: Process) -> Iterator[Call]:
+        """To a bucket that its variables name, and to a Git server over SSH."""
+        settings = process.settings
+        if bucket := next((setting for name, setting in settings.items() if "BUCKET" in name), None):
+            values = [Value((name,), setting.value or "") for name, setting in settings.items()]
+            yield from bucket_calls(values, "its bucket", bucket.origin, self._facts)
+        texts = [(s.value, s.origin) for s in settings.values() if s.value and "git@" in s.value]
+        texts += [(word, process.location) for word in process.arguments if "git@" in word]
+        for resource in process.program.resources if process.program else ():
+            for manifest in self._inventory.by_kind.get(resource.kind, ()):
+                urls = (found for pattern in resource.urls for found in texts_matching(manifest.data, pattern))
+                texts += [(url, manifest.location.at(*path)) for path, url in urls if not _has_own_way(manifest)]
+        if texts and not any(_SSH_PROXY.search(name) for name in settings):
+            has_config = any("ProxyCommand" in file.text for file in mounted_files(process, self._inventory.store))
+            yield from () if has_config else ssh_calls(texts)
 
     def _file_calls(self, process: Process) -> list[Call]:
         calls = list(file_calls_of(process, list(mounted_files(process, self._inventory.store)), self._facts))
@@ -99,6 +125,10 @@ class ConfiguredCalls:
 
 def _has_proxy(process: Process) -> bool:
     return names_a_proxy(process.env) or any(_JAVA_PROXY.search(s.value or "") for s in process.settings.values())
+
+
+def _has_own_way(manifest: Manifest) -> bool:
+    return any("proxy" in str(key).lower() for key in mapping_at(manifest.data, "spec"))
 
 
 def _likeliest(controllers: Sequence[Process]) -> Sequence[Process]:

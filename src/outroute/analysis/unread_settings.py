@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from outroute.analysis.model import Analysis
+from outroute.analysis.variables import proxies_in
 from outroute.cluster.effective.units import is_own_path
 from outroute.cluster.effective.unread import shell_profiles
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.proxy_values import ProxyValue
 from outroute.formats.prose import some_of
+from outroute.formats.untyped import list_at, text_at
 from outroute.routing.variables import names_a_proxy
 
 _MOST_OBJECTS = 20
@@ -34,6 +36,18 @@ def unread_settings(analysis: Analysis) -> Iterator[str]:
     )
     if names := list(dict.fromkeys(stated)):
         yield f"Which calls of {some_of(names)} follow a proxy setting of the program's own."
+    wanted = (
+        (c.process.workload.manifest.namespace, text_at(volume, "configMap", "name"))
+        for c in analysis.callers
+        if c.env and c.process.workload and proxies_in(c.env)
+        for volume in list_at(c.process.workload.spec, "volumes")
+    )
+    if absent := [
+        f"{namespace}/{name}"
+        for namespace, name in dict.fromkeys(wanted)
+        if name and not name.startswith("outroute-") and ("ConfigMap", namespace, name) not in inventory.store
+    ]:
+        yield f"The calls that the mounted ConfigMaps {some_of(absent)} may name."
     profiles = (
         path for tree in inventory.trees for path, variables in shell_profiles(tree) if names_a_proxy(variables)
     )

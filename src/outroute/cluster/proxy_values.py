@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -10,7 +10,7 @@ from outroute.cluster.manifest import Manifest
 from outroute.cluster.process import Process
 from outroute.formats.command_line import parse_flags
 from outroute.formats.config_values import Value, file_values, snake_case, values_in
-from outroute.location import Location
+from outroute.location import KeyPath, Location
 from outroute.routing.destination import Destination
 
 _ADDRESS = r"(?:url|uri|host|hostname|server|addr|address|endpoint)"
@@ -19,7 +19,9 @@ _NAMES_A_PROXY = re.compile(
     rf"(?:^|_)(?:https?)?proxy(?:_?(?:config|configuration|settings?))?(?:_https?)?(?:_?{_ADDRESS})?$"
 )
 _SURELY_FORWARD = re.compile(r"(?:https?|all|socks5?|outbound|egress|forward)_?proxy|proxy_https?|(?:^|_)proxy_?url$")
-_OTHER_KIND = re.compile(r"no[n_]*proxy|(?:reverse|kube|kubectl|auth|oauth2|rbac|sql|ha|go|s3|registry|trusted)_?proxy")
+_OTHER_KIND = re.compile(
+    r"no[n_]*proxy|(?:reverse|kube|kubectl|auth|oauth2|rbac|sql|ha|go|s3|registry|trusted|tail)_?proxy"
+)
 _SERVER = re.compile(r"(?:(https?|socks[45][ah]?)://)?(?:\S*@)?(\[[0-9a-f:]+\]|[\w.-]+)(:\d{2,5})?/?", re.IGNORECASE)
 _MENTION = re.compile(r"proxy", re.IGNORECASE)
 
@@ -30,6 +32,7 @@ class ProxyValue:
     server: Destination  # Without the credentials.
     origin: Location
     is_sure: bool  # Its name or scheme rules out a reverse proxy.
+    keys: KeyPath = ()  # Its place in its file or object.
 
 
 def proxy_value(value: Value, origin: Location) -> ProxyValue | None:
@@ -46,7 +49,7 @@ def proxy_value(value: Value, origin: Location) -> ProxyValue | None:
     written = [part for part in value.keys if isinstance(part, str)]
     name = written[-1] if "proxy" in names[-1] else ".".join(written[-2:])
     server = Destination.parse_or_none(f"http://{host}{port}")
-    return ProxyValue(name, server, origin, is_sure) if server else None
+    return ProxyValue(name, server, origin, is_sure, value.keys) if server else None
 
 
 def _proxies_among(values: Iterable[Value], origin: Location) -> list[ProxyValue]:
@@ -88,7 +91,7 @@ def proxies_in_object(manifest: Manifest) -> Iterator[ProxyValue]:
         if "\n" in value.text:
             yield from proxies_in_file("", value.text, manifest.location.at(*value.keys))
         elif found := proxy_value(value, manifest.location):
-            yield ProxyValue(found.name, found.server, manifest.location.at(*value.keys), found.is_sure)
+            yield replace(found, origin=manifest.location.at(*value.keys))
 
 
 def proxies_in_process(process: Process) -> Iterator[ProxyValue]:

@@ -116,16 +116,18 @@ def inside_call_proxied(analysis: Analysis) -> Iterator[Finding]:
 
 
 def own_route_is_wrong(analysis: Analysis) -> Iterator[Finding]:
-    """A setting beside the destination sends it to a proxy. Somebody may have meant that, so it is a warning."""
+    """A setting beside the destination decides its route. Somebody may have meant that, so it is a warning."""
     for caller, check in analysis.unexplained:
         call = check.flow.call
         if stated := call.stated_route:
-            message = f"Since {stated.reason}, {the_call(check)} goes to the proxy, but {check.flow.expectation.why}."
-            fix = f"Remove `{stated.variable}`: no bypass list applies to it."
-            where, affects = call.origin or caller.process.location, caller.affected([check])
-            yield Finding(
-                "inside-call-proxied", "warning", caller.component, message, fix, call.label, where, affects=affects
+            message = (
+                f"Since {stated.reason}, {the_call(check)} {VERBS[stated.route]}, but {check.flow.expectation.why}."
             )
+            rule, fix = "inside-call-proxied", f"Remove `{stated.variable}`: no bypass list applies to it."
+            if stated.route == "direct":
+                rule, fix = "outside-call-direct", "Use the server's https:// URL."
+            where, affects = call.origin or caller.process.location, caller.affected([check])
+            yield Finding(rule, "warning", caller.component, message, fix, call.label, where, affects=affects)
 
 
 def _subject(caller: Caller) -> str:

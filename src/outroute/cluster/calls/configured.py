@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from outroute.cluster.calls.call import Call, Side
+from outroute.cluster.calls.call import Call, Side, call_to, configured_call
 from outroute.cluster.calls.named import Named, script_calls, value_calls
+from outroute.cluster.cloud.aws import domain_of, is_region
 from outroute.cluster.commands import commands_of
 from outroute.cluster.discovery.flags import kubeconfig_proxies
 from outroute.cluster.facts import Facts
@@ -45,7 +46,14 @@ _NOT_CONFIGURATION = (
     ".pem",
 )
 _PLACEHOLDERS = ("example.com", "example.org", "example.net", "w3.org", "json-schema.org")
-_HAS_A_DESTINATION = re.compile(r"://|[a-z]:\d\d")
+_HAS_A_DESTINATION = re.compile(r"://|[a-z]:\d\d|[a-z0-9]\.[a-z]{2}")
+_HAS_A_LIST = re.compile(r"no[n_-]*proxy|bypass|exclu", re.IGNORECASE)
+# Dashboards only link, and nginx reads no proxy variable.
+_CALLS_NOTHING = re.compile(r'"panels"|proxy_pass')
+_NAMES_A_BUCKET = re.compile(r"bucket(?:_?names?)?$")
+_BUCKET = re.compile(r"[a-z0-9][a-z0-9-]{1,61}[a-z0-9]")
+_ANOTHER_STORE = re.compile(r"(?:s3|aws|storage|store|bucket|minio|^config).*(?:endpoint|url)|^endpoint")
+_GIT_OVER_SSH = re.compile(r"\bgit@(github\.com|gitlab\.com|bitbucket\.org|ssh\.dev\.azure\.com)[:/]")
 _ONLY_URLS = re.compile(r"""\[?(?:["']?https?://\S+[\s,]*)+""")
 
 
@@ -59,6 +67,8 @@ def file_calls_of(process: Process, files: Sequence[LoadedFile], facts: Facts) -
     if len(workload.containers) > 1 and prepares_files(container):
         return
     for name, text, origin in files:
+        if "ucket" in text and not name.endswith(_NOT_CONFIGURATION):
+            yield from bucket_calls(file_values(name, text), f"named in {name}", origin, facts)
         if not (values := _destinations_in(name, text)):
             continue
         proxies = proxies_in_file(name, text, origin)
@@ -68,7 +78,7 @@ def file_calls_of(process: Process, files: Sequence[LoadedFile], facts: Facts) -
                 if stated := through.get(call.destinations[0]):
                     yield replace(call, stated_route=stated)
                 else:
-                    yield _beside(call, proxies)
+                    yield _beside(call, value, proxies, has_list=bool(_HAS_A_LIST.search(text)))
 
 
 def mounted_script_calls(
@@ -82,25 +92,56 @@ def mounted_script_calls(
                 yield replace(named, call=replace(named.call, is_optional=True))
 
 
+def bucket_calls(values: Sequence[Value], purpose: str, origin: Location, facts: Facts) -> Iterator[Call]:
+    """A bucket and one of AWS's regions make a host, unless an endpoint of another store is named."""
+    keyed = [("_".join(value.names[-3:]), value.text) for value in values if value.text]
+    regions = {text for key, text in keyed if key.endswith("region") and is_region(text)}
+    if len(regions) != 1 or any(_ANOTHER_STORE.search(key) and ".amazonaws." not in text for key, text in keyed):
+        return
+    [region] = regions
+    for bucket in (text for key, text in keyed if _NAMES_A_BUCKET.search(key) and _BUCKET.fullmatch(text)):
+        if host := Destination.parse_or_none(f"{bucket}.s3.{region}.{domain_of(region)}"):
+            yield replace(configured_call(host, purpose, facts, origin), is_optional=True)
+
+
+def ssh_calls(texts: Iterable[tuple[str, Location]]) -> Iterator[Call]:
+    """Git over SSH to a public forge. Being no HTTP call, it is an example, which nothing dials."""
+    for text, origin in texts:
+        if match := _GIT_OVER_SSH.search(text):
+            call = call_to(Destination("https", match[1], 22), "git over SSH", Side.OUTSIDE, origin=origin)
+            route = Decision("direct", "SSH reads no proxy variable")
+            yield replace(call, is_example=True, is_optional=True, source="configured", stated_route=route)
+
+
 def object_calls(manifest: Manifest, facts: Facts) -> list[Call]:
     """The URLs in a custom resource's spec."""
     values = _naming_destinations(values_in(manifest.data.get("spec"), ("spec",)))
     proxies = list(proxies_in_object(manifest)) if values else []
     purpose = f"named in a {manifest.kind}"
     return [
-        _beside(call, proxies)
+        _beside(call, value, proxies, has_list=bool(proxies and _HAS_A_LIST.search(str(manifest.data))))
         for value in values
         for call in _calls_in(value, purpose, manifest.location.at(*value.keys), manifest.namespace, facts)
     ]
 
 
-def _beside(call: Call, proxies: Sequence[ProxyValue]) -> Call:
-    return replace(call, stated_route=by_own_setting(proxies[0])) if proxies else call
+def _beside(call: Call, value: Value, proxies: Sequence[ProxyValue], *, has_list: bool) -> Call:
+    """A proxy in the destination's own block is surely for it. One elsewhere may be for any call to the outside."""
+    block = value.keys[:-1]
+    own = [
+        p for p in proxies if p.is_sure and block and p.keys[: len(block)] == block and len(p.keys) <= len(block) + 2
+    ]
+    if own and not has_list:
+        reason = f"{own[0].name} beside it names a proxy"
+        return replace(call, stated_route=Decision("proxy", reason, own[0].server.url, own[0].name))
+    if own or (proxies and (call.side is not Side.CLUSTER or len(proxies[0].keys) <= 3)):
+        return replace(call, stated_route=by_own_setting((own or proxies)[0]))
+    return call
 
 
 @lru_cache(maxsize=2048)
 def _destinations_in(name: str, text: str) -> list[Value]:
-    if name.endswith(_NOT_CONFIGURATION) or '"panels"' in text or not _HAS_A_DESTINATION.search(text):
+    if name.endswith(_NOT_CONFIGURATION) or _CALLS_NOTHING.search(text) or not _HAS_A_DESTINATION.search(text):
         return []
     if _ONLY_URLS.fullmatch(text.strip()):
         return _naming_destinations([Value((name,), text.strip())])

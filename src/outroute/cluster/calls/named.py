@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from outroute.cluster.calls.call import Call, Side, configured_call
-from outroute.cluster.calls.service_names import call_from_pod
+from outroute.cluster.calls.service_names import call_from_pod, is_top_level_domain
 from outroute.cluster.commands import command_line, commands_of, interpreter_in, sets_a_proxy, split_at_exports, tool_in
 from outroute.cluster.facts import Facts
 from outroute.cluster.process import Process, Settings
@@ -15,7 +15,7 @@ from outroute.formats.shell_script import assignments_in
 from outroute.formats.untyped import list_at, text_at, texts_at
 from outroute.location import Location
 from outroute.redaction import without_url_credentials
-from outroute.routing.destination import Destination
+from outroute.routing.destination import Destination, is_host_name
 
 _PROBES = {
     "readinessProbe": (("readinessProbe",), "the pod never becomes ready"),
@@ -28,6 +28,8 @@ _URL = re.compile(r"(?<![\w+])https?://[^\s,;\"'<>`|]+")
 _OPTIONS = re.compile(r"OPT(S|IONS?)?(?![A-Z])")
 _URL_PROPERTY = re.compile(r"-D([\w.-]+)=(https?://\S+)")
 _HOST_AND_PORT = re.compile(r"(?:dns:///)?([a-z0-9][\w.-]*:\d{2,5})(/\S*)?")
+_OTHER_SCHEME = re.compile(r"(grpcs?|wss?|oci)://(\S+)")
+_PLAIN_OTLP = re.compile(r"^http://([^/]+:4317)\b")
 _BARE_HOST = re.compile(r"(localhost|\d+(\.\d+){3}|[a-z0-9.-]+\.svc(\.[a-z.]+)?)(/\S*)?")
 # These name the program's own address, one for browsers, or a proxy.
 _NOT_CALLED = re.compile(
@@ -89,7 +91,7 @@ def named_calls(
     assert container is not None
     reader = _Reader.of(process, values, facts)
     for name, setting in process.settings.items():
-        if setting.value and ":" in setting.value:
+        if setting.value and (":" in setting.value or name.endswith("ENDPOINT")):
             named = _options_in(name, setting.value)
         elif name.endswith("_HOST") and (port := process.settings.get(f"{name[:-4]}PORT")) and "KUBERNETES" not in name:
             named = [(name, f"{setting.value}:{port.value}")]
@@ -140,6 +142,11 @@ def script_calls(
 def value_calls(name: str, value: str, purpose: str, origin: Location, namespace: str, facts: Facts) -> list[Call]:
     """Those in one value of a file or an object. `name` tells what it is for."""
     return _Reader({}, {}, namespace, facts).in_value(name, value, purpose, origin)
+
+
+def _is_public_name(text: str) -> bool:
+    labels = text.split(".")
+    return len(labels) > 2 and is_host_name(text) and is_top_level_domain(labels[-1]) and labels[-1] != "local"
 
 
 def _asks_for(container: Container, name: str) -> bool:
@@ -212,6 +219,13 @@ class _Reader:
             return []
         value = self._expand(value)
         calls = self._calls(_URL.findall(value), purpose, origin)
+        if other := _OTHER_SCHEME.fullmatch(value):
+            scheme = "http" if other[1] == "ws" else "https"
+            calls += [
+                replace(call, is_optional=True) for call in self._calls([f"{scheme}://{other[2]}"], purpose, origin)
+            ]
+        elif name.lower().endswith("endpoint") and _is_public_name(value) and not _NOT_HTTP.search(name.lower()):
+            calls += [replace(call, is_optional=True) for call in self._calls([value], purpose, origin)]
         if (bare := _HOST_AND_PORT.fullmatch(value)) and not _NOT_HTTP.search(f"{name} {value}".lower()):
             # gRPC dials these through HTTPS_PROXY. The protocol is a guess, so the call is too.
             guessed = self._calls([bare[1]], purpose, origin)
@@ -230,6 +244,8 @@ class _Reader:
         return self._calls([f"http://{word}"] if is_bare else _URL.findall(word), purpose, origin)
 
     def _calls(self, urls: Sequence[str], purpose: str, origin: Location) -> list[Call]:
+        # OTLP's port takes gRPC, which reads HTTPS_PROXY even without TLS.
+        urls = [_PLAIN_OTLP.sub(r"https://\1", url) if ":4317" in url else url for url in urls]
         destinations = (Destination.parse_or_none(url.rstrip(")")) for url in urls)
         return [
             replace(call_from_pod(destination, purpose, self.facts, origin, self.namespace), source="configured")

@@ -26,6 +26,10 @@ _OVERRIDE_VARIABLES = {
 Clues = Iterator[tuple[str, Location]]
 
 
+def is_region(text: str) -> bool:
+    return bool(_REGION.fullmatch(text))
+
+
 def domain_of(region: str) -> str:
     """That of the region's partition."""
     return next((domain for start, domain in _DOMAINS.items() if region.startswith(start)), "amazonaws.com")

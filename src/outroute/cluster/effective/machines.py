@@ -18,6 +18,7 @@ from outroute.cluster.discovery.kops import (
 )
 from outroute.cluster.discovery.kubeadm import CONTROL_PLANE, SECTIONS
 from outroute.cluster.effective import distributions
+from outroute.cluster.effective.cluster_class import added_by_class
 from outroute.cluster.effective.containers import container_settings
 from outroute.cluster.effective.first_boot import Machine
 from outroute.cluster.manifest import FILES_GROUP, Manifest, embedded_documents
@@ -94,8 +95,12 @@ def _cluster_api(manifest: Manifest, inventory: "Inventory") -> Iterator[Process
     places = {text_at(file, "path"): index for index, file in enumerate(list_at(config, "files"))}
     for name, text in machine_files(manifest, inventory.store.values(), inventory.facts).items():
         machine.write(name, text, origin.at("files", places[name]))
+    for file, where in added_by_class(manifest, "files", inventory):
+        machine.write(text_at(file, "path"), None if dig(file, "encoding") else text_at(file, "content") or None, where)
     for index, script in enumerate(texts_at(config, "preKubeadmCommands")):
         machine.run(script, origin.at("preKubeadmCommands", index))
+    for script, where in added_by_class(manifest, "preKubeadmCommands", inventory):
+        machine.run(text_at(script), where)
     # Every machine image has containerd. It counts as seen unless a command may set it up out of sight.
     is_hidden = any(
         re.search(r"containerd\.service\.d|set-environment", " ".join(command.words)) and command.words[0] != "mkdir"
