@@ -10,12 +10,15 @@ Request = namedtuple("Request", "method target status user")
 
 
 class Squid:
-    """Admits only the hosts in `allowed`, and with a `password` only the user alice."""
+    """Admits only the hosts in `allowed`, and with a `password` only the user alice.
 
-    def __init__(self, node, allowed, password=None, port=3128):
+    `also_logs` names formats of Squid's own, each of which is written to NAME.log in `folder`.
+    """
+
+    def __init__(self, node, allowed, password=None, port=3128, also_logs=()):
         self.node, self.port = node, port
         self.url = f"http://proxy.corp.example:{port}"
-        folder = node.folder / f"squid-{port}"
+        self.folder = folder = node.folder / f"squid-{port}"
         folder.mkdir()
         self._log = folder / "access.log"
         self._marks = count()
@@ -38,6 +41,7 @@ class Squid:
             f"cache_log {folder}/cache.log",
             "logformat lab %rm %ru %>Hs %un",
             f"access_log stdio:{self._log} lab",
+            *(f"access_log stdio:{folder}/{name}.log {name}" for name in also_logs),
             *credentials,
             f"acl allowed dstdomain -n {' '.join(allowed)}",
             *("http_access allow allowed", "http_access deny all"),

@@ -244,3 +244,12 @@ def test_it_reads_the_objects_that_tell_an_add_on_what_to_call(lab):
         deployment("velero", image="velero/velero:v1.13.2", env=[{"name": "HTTPS_PROXY", "value": PROXY}]),
     )
     assert routes(lab.audit("--live"), "shop/velero")["10.30.0.9:9000"] == "proxy"
+
+
+def test_a_warning_event_confirms_a_finding(lab):
+    event = thing("Event", "refused", type="Warning", source={"component": "plain"}, count=4)
+    event |= {"involvedObject": {"namespace": "shop"}, "message": f'Get "https://{API}/api?timeout=32s": Forbidden'}
+    lab.control_plane.apply(event)
+    first = lab.audit("--live")["findings"][0]
+    assert first["component"] == "shop/plain" and "Event shop/refused" in first["evidence"][0]
+    assert not any(request["requestURI"].partition("?")[0].endswith("/log") for request in lab.requests())

@@ -31,6 +31,13 @@ FAULTS = (
     ("direct-blocked", None, f"https://{HOST}"),
     ("direct-blocked", None, "https://routed.outside.example"),
 )
+# Where the client does not meet the fault, or prints the same for every fault.
+SKIPPED = {
+    "ruby": ("https-on-plain-proxy",),
+    "busybox": ("https-on-plain-proxy", "untrusted-ca"),
+    "grpcurl": ("https-on-plain-proxy", "denied", "credentials"),
+    "botocore": ("proxy-cannot-reach",),
+}
 RUBY = "u = URI(ARGV[0]); Net::HTTP.get_response(u).value"
 BOTOCORE = """
 import sys, botocore.config, botocore.session
@@ -59,7 +66,7 @@ def commands(url):
         "dnf": [need("dnf"), *dnf],
         "helm": [need("helm", "helm4"), "repo", "add", "r", url],
         "helm-oci": [need("helm", "helm4"), "pull", f"oci://{server}/chart", "--version=1.0.0"],
-        "uv": [add_on("uv"), "pip", "install", "-n", "--target=x", "-p", sys.executable, "--index-url", url, "tool"],
+        "uv": [add_on("uv"), "pip", "install", "-qn", "--target=x", "-p", sys.executable, "--index-url", url, "tool"],
         "grpcurl": [add_on("grpcurl"), "-connect-timeout=3", server, "list"],
         "dotnet": [add_on("pwsh"), "-NoProfile", "-Command", dotnet],
         "botocore": [sys.executable, "-c", BOTOCORE, url],
@@ -76,7 +83,7 @@ def main(wanted):
             env = dict.fromkeys(("http_proxy", "https_proxy", "HTTPS_PROXY"), proxy) if proxy else {}
             env |= {"UV_HTTP_RETRIES": "0", "POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
             for client, command in commands(url).items():
-                if client in (wanted or [client]):
+                if client in (wanted or [client]) and cause not in SKIPPED.get(client, ()):
                     said = node.run(need("timeout"), "40", *command, env=env, check=False)
                     lines = (said.stdout + said.stderr).splitlines()
                     text = "\n".join(line for line in lines if line.strip() and not re.match(r"\s+(at|from) ", line))

@@ -19,7 +19,7 @@ MOST_REQUESTS = 200_000  # That differ, in one file.
 CHALLENGES = 2  # NTLM draws this many 407s before each success, at most.
 _STATUS = re.compile(r"(?<!\d)\d{3}(?!\d)")
 _DENIED = re.compile("denied|deny|block|not.?allowed", re.IGNORECASE)
-_CLIENT = re.compile(r'"?[\w\[][\w.:/\[\]-]{0,260}"?')
+_CLIENT = re.compile(r'"?[\w:\[][\w.:/\[\]-]{0,260}"?')
 _UNREAD: Parsed = (("",), "unread")
 _TLS_SCHEMES = ("https", "tcp", "ssl", "tunnel", "wss")
 

@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import io
-import json
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -32,9 +31,11 @@ def _batches(path: str, progress: Callable[[str], None]) -> Iterator[list[str]]:
             raw = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(Path(path).open("rb"))
             stream = _unpacked(raw, stack)
             chunk = stream.read(_CHUNK_BYTES)
-            decoder = codecs.getincrementaldecoder(json.detect_encoding(chunk))("replace")
+            is_wide = chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            decoder = codecs.getincrementaldecoder("utf-16" if is_wide else "utf-8-sig")("replace")
             while chunk:
-                text = rest + decoder.decode(chunk)
+                # logrotate's `copytruncate` can leave a run of NULs before the first line.
+                text = rest + decoder.decode(chunk).replace("\0", "")
                 *lines, rest = (text.replace("\r\n", "\n") if "\r" in text else text).split("\n")
                 if len(rest) > _LONGEST_LINE:
                     lines, rest = [*lines, rest], ""

@@ -352,7 +352,7 @@ class _Case:
 
     def _why_rightly_direct(self) -> str:
         destination, peer = self.destination, self.peer
-        if destination is None or (self.side is None and self.given):
+        if destination is None or (self.side is None and self.given and not destination.is_loopback):
             return ""
         if destination.written_port in _NOT_HTTP_PORTS:
             return f"port {destination.port} is not for HTTP, and its clients read no proxy variable"

@@ -103,8 +103,8 @@ def phrases() -> dict[str, Verdict]:
 def compiled(match: str) -> re.Pattern[str]:
     """Only when a line has the pattern's words, since compiling all of them would take longer than the answer."""
     known = "|".join(map(re.escape, sorted(phrases(), key=len, reverse=True)))
-    # A registry's error codes are lower case, and a colon follows them.
-    phrase = rf"(?!(?-i:[a-z]+): )(?P<phrase>{known})"
+    # A registry's own error codes are these, in lower case.
+    phrase = rf"(?!(?-i:denied|unauthorized|forbidden|unknown)\b)(?P<phrase>{known})"
     hosts = {name: rf"(?P<{name}>{_HOST})" for name in ("peer", "proxy", "destination")}
     for name, part in {"status": _STATUS, "phrase": phrase, **hosts}.items():
         match = match.replace(f"{{{name}}}", part)

@@ -15,7 +15,11 @@
 - {words: [failed connect to], match: 'Failed connect to {peer};', means: connect-failed}
 - {words: [couldn't connect to server, couldn't connect to host], means: connect-failed}
 - {words: [timed out after, timeout was reached, connection timeout after, ssl connection timeout, operation too slow], match: 'timed out after \d+ milliseconds|Timeout was reached|connection timeout|too slow', means: timeout}
-- {words: [requested url returned error], match: 'returned error: {status}', means: server-status}
+# With --fail, curl 7.85 says this of a refused CONNECT too.
+- {words: [requested url returned error], match: 'returned error: {status}', means: status}
+- words: ['remote: permission to', 'remote: http basic', 'remote: write access', 'remote: you are not allowed']
+  means: unrelated
+  because: the Git server itself refused
 - {words: [http response code said error], means: hidden}
 - {words: ['status code: '], match: 'Status code: {status} for http', means: server-status}
 - {words: [empty reply from server, ssl_error_syscall, 'recv failure', non-properly terminated], means: closed}

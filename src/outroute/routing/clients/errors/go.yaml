@@ -16,7 +16,7 @@
 - {words: ['lookup '], match: '\blookup {peer}(?: on \S{1,60})?: ', means: dns}
 - {words: [no such host, server misbehaving], means: dns}
 - {words: [dial tcp], match: 'dial tcp[46]?:? {peer}: ', means: connect-failed}
-- {words: [dial tcp], match: 'dial tcp[46]? \S{1,60}: i/o timeout', means: connect-timeout}
+- {words: [dial tcp], match: 'dial tcp[46]?(?: \S{1,60})?: i/o timeout', means: connect-timeout}
 # With a proxy, net/http would have said `proxyconnect`.
 - {words: [dial tcp], match: '\b(?:Get|Head|Post|Put|Patch|Delete) "?https?://\S{1,2000}?"?: dial tcp', at: destination}
 - {words: ['read tcp', 'write tcp'], match: 'tcp \S{1,60}->{peer}: '}

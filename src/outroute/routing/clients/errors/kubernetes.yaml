@@ -43,8 +43,9 @@
   means: unrelated
   because: the registry itself refused; check the image's name and its pull secret
 - {words: [manifest unknown, 'code = notfound'], means: unrelated, because: 'the server answered that it has no such thing'}
-- {words: [unexpected status, failed to fetch http], match: '(?:unexpected status|failed to fetch http)\b.{0,600}?(?<![\w.:/-]){status} [A-Z]', means: server-status}
-- words: [received unexpected http status, invalid status code from registry, 'error parsing http 403 response body']
+- {words: [unexpected status, failed to fetch http], match: '(?:unexpected status|failed to fetch https?)\b.{0,600}?(?<![\w.:/-]){status} [A-Z]', means: server-status}
+- {words: [': denied', ': unauthorized', ': forbidden'], match: '/v2/\S{0,600}: (?-i:denied|unauthorized|forbidden)\b', means: unrelated, because: the registry itself refused}
+- words: ['failed with status code [', 'token: unexpected status', received unexpected http status, invalid status code from registry, 'error parsing http 403 response body']
   means: unrelated
   because: the registry itself gave that answer
 - words: [accessdenied, unauthorizedoperation, authorizationfailed, is not authorized to perform, 'googleapi: error', invalidclienttokenid]
@@ -53,8 +54,11 @@
 - words: [upstream connect error, no healthy upstream, while connecting to upstream, while reading response header from upstream]
   means: unrelated
   because: an ingress or a service mesh could not reach its backend
+- {words: [<center>nginx, 'http: proxy error: '], means: unrelated, because: 'a reverse proxy answered, and not the forward one'}
+- {words: [' http/1.', ' http/2'], match: '"[A-Z]{3,7} /\S{0,2000} HTTP/[\d.]{1,3}" {status}', means: unrelated, because: "this is a server's log of its own answers"}
+- {words: ['request failed, status: '], means: unrelated, because: 'the kubelet itself refused the scrape'}
 - {words: [dial unix, 'unix://', docker.sock], means: unrelated, because: 'a local socket failed, and no proxy carries those'}
-- words: [psycopg, 'pq: ', sqlstate, 'jdbc:', 'redis.exceptions', mysql server, mongoserverselectionerror, 'ssh: ', 'amqp://']
+- words: [psycopg, 'pq: ', sqlstate, 'jdbc:', 'redis.exceptions', mysql server, mongoserverselectionerror, 'ssh: ', 'amqp://', mount.nfs]
   means: unrelated
   because: that protocol is not HTTP, and its clients read no proxy variable
 - {words: ['plugin/errors'], means: unrelated, because: 'CoreDNS cannot reach its upstream, and DNS never goes through a proxy'}

@@ -5,3 +5,4 @@
 - {words: ['net::readtimeout'], means: timeout}
 - {words: ['non-http proxy uri: https'], means: plain-proxy}
 - {words: [peeraddr=], match: 'peeraddr={peer} '}
+- {words: [bad response], match: 'bad response [A-Za-z -]{0,40} {status}', means: status}
