@@ -22,6 +22,7 @@ from outroute.report.files import check_destination, write_file
 from outroute.sources.files import STANDARD_INPUT, display_name, read_text
 from outroute.sources.inventory import Sources, read_inventory
 from outroute.sources.policy_file import PolicyFile, read_policy
+from outroute.targets.gitops.component import component_text
 from outroute.targets.inject import NAMESPACE_RULE, Injection, inject
 from outroute.targets.manifest_stream import ManifestStream
 from outroute.targets.output import HEADER, PRIVATE
@@ -39,6 +40,7 @@ class Choices:
     image: str = ""
     replace: bool = False
     static: bool = False
+    component: bool = False
     secrets_out: str = ""
     support_out: str = ""
     force: bool = False
@@ -54,6 +56,7 @@ class Choices:
 @click.option("--image", default="", metavar="IMAGE", help="The image of the relay sidecar.")
 @click.option("--replace", is_flag=True, help="Replace a container's own proxy settings, rather than keep them.")
 @click.option("--static", is_flag=True, help="The bare Pods in the input are static pods.")
+@click.option("--component", is_flag=True, help="Print the changes as a kustomize Component, not the manifests.")
 @click.option(
     "--secrets-out", default="", type=click.Path(), help="Write the Secrets with the credentials to this file, at 0600."
 )
@@ -73,6 +76,7 @@ def command(policy_path: str, sources: Sources, embed_credentials: bool, **given
     Examples:
       outroute inject policy.yaml < vsphere-ccm.yaml | kubectl apply -f -
       helm template ci ./chart | outroute inject policy.yaml -n ci --secrets-out secrets.yaml
+      kustomize build base | outroute inject policy.yaml --component > proxy/kustomization.yaml
     """
     if policy_path == STANDARD_INPUT:
         raise InputError("standard input carries the manifests; give the policy as a file")
@@ -102,7 +106,8 @@ def run_inject(policy_with: Callable[[Catalog], PolicyFile], text: str, sources:
     plan = build_plan(Planner(policy_file.policy, inventory, policy_file.location))
     materials = materials_for(policy_file, inventory)
     options = PodOptions(choices.image, choices.replace)
-    result = inject(stream.manifests, plan, materials, options, support_apart=bool(choices.support_out))
+    support_apart = bool(choices.support_out) or choices.component
+    result = inject(stream.manifests, plan, materials, options, support_apart=support_apart)
 
     complaints = []
     if choices.strict:
@@ -110,7 +115,12 @@ def run_inject(policy_with: Callable[[Catalog], PolicyFile], text: str, sources:
         complaints += [] if stream.manifests else ["standard input holds no object"]
         complaints += [f"{f.component} names no namespace" for f in result.findings if f.rule == NAMESPACE_RULE]
     stop_if_refused([*result.findings, *result.warnings], force=choices.force, complaints=complaints)
-    edited, rewritten = stream.edited(result.changes, result.added)
+    rewritten: list[Location] = []
+    if choices.component:
+        added = [*result.added, *([] if choices.support_out else result.set_aside)]
+        edited = component_text(stream.manifests, result, added)
+    else:
+        edited, rewritten = stream.edited(result.changes, result.added)
     notes = [*result.notes, *_write_files(result, choices)]
     notes += [f"The document at {place.place} could not keep its layout and comments." for place in rewritten]
     notes += [] if stream.manifests else ["Standard input holds no object."]

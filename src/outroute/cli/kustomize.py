@@ -19,6 +19,7 @@ from outroute.sources.policy_file import PolicyFile
 _PREFIX = "inject.outroute.dev/"
 _DEFAULTS: dict[str, Any] = {field.name.replace("_", "-"): field.default for field in fields(Choices)}
 _DEFAULTS |= {"files": "", "cluster": "", "namespace": ""}
+del _DEFAULTS["component"]  # A function must answer with a ResourceList.
 
 
 @click.command("outroute-kustomize", cls=Command)

@@ -17,6 +17,8 @@ from outroute.programs.model import Form
 from outroute.routing.variables import names_a_proxy
 from outroute.targets import kapp
 from outroute.targets.editing import Edit, Object
+from outroute.targets.gitops.editor import edit_release
+from outroute.targets.gitops.releases import APPLICATION, HELM_RELEASE
 from outroute.targets.output import Materials
 from outroute.targets.pods import PodOptions, is_support_object, mutate_pod, support_references
 from outroute.targets.provisioners import EDITORS
@@ -65,6 +67,9 @@ def inject(
     names = {workload.name for workload in plan.planner.inventory.workloads if id(workload.manifest) in places}
     result.findings += judged.refusals(g for g in plan.grants.values() if g.workload and g.workload.name in names)
     result.warnings = judged.warnings(result.findings, result.unreached)
+    if any((manifest.group, manifest.kind) in (HELM_RELEASE, APPLICATION) for manifest in stream):
+        # The plan has not seen their pods.
+        result.warnings = [finding for finding in result.warnings if finding.rule != "scope-matches-nothing"]
     if support_apart:
         apart = [key for key, item in wanted.items() if is_support_object(Manifest(item, Location("")))]
         result.set_aside = [wanted.pop(key) for key in apart]
@@ -112,6 +117,8 @@ def _edits(
     for manifest in manifests:
         if editor := EDITORS.get((manifest.group, manifest.kind)):
             yield manifest, editor(manifest, plan, materials)
+        elif (manifest.group, manifest.kind) in (HELM_RELEASE, APPLICATION):
+            yield manifest, edit_release(manifest, plan, materials, options)
     if workloads:
         yield workloads[0].manifest, Edit(findings=list(_namespace_findings(workloads, plan)))
 

@@ -151,6 +151,12 @@ ca-not-trusted:
 config-not-edited:
   summary: The object that configures a program is not in the input.
   advice: Pass it through `inject` too.
+release-not-edited:
+  summary: A HelmRelease or an Application cannot be given its settings.
+  advice: Give its rendered manifests with -f, or use the Argo CD plugin.
+release-unseen:
+  summary: A HelmRelease or an Application is edited without sight of its pods and Services.
+  advice: Give its rendered manifests with -f.
 hook-runs-first:
   summary: A Helm hook starts before the ConfigMaps that it mounts exist.
   advice: Use --support-out.

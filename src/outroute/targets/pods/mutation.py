@@ -39,7 +39,7 @@ from outroute.targets.pods.variables import (
     without_claim,
 )
 
-_OWN_VOLUMES = (CA_CONFIG_MAP, POLICY_VOLUME, CREDENTIALS_VOLUME, *(store.name for store in TRUST_STORES))
+OWN_VOLUMES = (CA_CONFIG_MAP, POLICY_VOLUME, CREDENTIALS_VOLUME, *(store.name for store in TRUST_STORES))
 _GROUPS = ("initContainers", "containers")
 
 
@@ -168,7 +168,7 @@ def _rebuilt_spec(
         return with_items(outcome.data, "volumeMounts", mounts, owned_volumes)
 
     spec = workload.spec
-    owned_volumes = _OWN_VOLUMES if earlier else ()
+    owned_volumes = OWN_VOLUMES if earlier else ()
     old_sidecar = next((c for c in list_at(spec, "initContainers") if c["name"] == SIDECAR), None)
     for group in _GROUPS:
         old = list_at(spec, group)

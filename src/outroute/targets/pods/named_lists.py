@@ -37,7 +37,7 @@ def settled(old: Any, new: Object) -> Any:
     return old if _without_defaults(old) == _without_defaults(new) else new
 
 
-_DEFAULTED = {
+DEFAULTED = {
     "defaultMode",
     "imagePullPolicy",
     "successThreshold",
@@ -48,7 +48,7 @@ _DEFAULTED = {
 
 def _without_defaults(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _without_defaults(item) for key, item in value.items() if key not in _DEFAULTED and item != ""}
+        return {key: _without_defaults(item) for key, item in value.items() if key not in DEFAULTED and item != ""}
     if isinstance(value, list):
         return [_without_defaults(item) for item in value if not text_at(item, "name").startswith("kube-api-access-")]
     return value

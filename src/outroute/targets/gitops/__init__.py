@@ -1,0 +1,1 @@
+"""For Flux and Argo CD, which render manifests themselves: chart values, kustomize patches and Components."""
