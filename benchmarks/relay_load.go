@@ -1,4 +1,5 @@
-// The far end and the load for relay.py. Usage: relay_load PROXY|none bulk|lean|open|idle COUNT.
+// The far end and the load for the relay's benchmarks. Usage: relay_load PROXY|none bulk|lean|open|idle COUNT [FAR_END].
+// With FAR_END it serves on that address, and PROXY is one in TCP mode, which leads there without a CONNECT.
 package main
 
 import (
@@ -24,7 +25,11 @@ func must[T any](value T, err error) T {
 }
 
 func serve(handle func(net.Conn)) string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	address := "127.0.0.1:0"
+	if len(os.Args) > 4 {
+		address = os.Args[4]
+	}
+	listener := must(net.Listen("tcp", address))
 	go func() {
 		for {
 			go func(conn net.Conn) { handle(conn); conn.Close() }(must(listener.Accept()))
@@ -45,6 +50,8 @@ func tunnel(proxy, target string) net.Conn {
 	var conn net.Conn
 	if proxy == "none" {
 		conn = must(net.Dial("tcp", target))
+	} else if len(os.Args) > 4 {
+		conn = must(net.Dial("tcp", proxy))
 	} else {
 		conn = connect(proxy, target)
 	}

@@ -124,7 +124,7 @@ def test_the_sidecar_runs_from_its_config_map_and_secret(work, cluster, squid, o
     policy = pod_policy(work, {"only": [OUTSIDE]}, credentials=CREDENTIALS, trustedCA={"file": str(outside_ca)})
     pod, node = StartedPod(cluster, work, policy, "relayed"), cluster.node
     sidecar, env = pod.spec["initContainers"][0], pod.environment()
-    probe = [*OUTROUTE, *sidecar["startupProbe"]["exec"]["command"][1:]]
+    probe = sidecar["startupProbe"]["exec"]["command"]
     assert node.run(*probe, check=False).returncode != 0 and call_outside(node, env).returncode != 0
     relay = node.start("relay", *OUTROUTE, *sidecar["args"], env=pod.environment("initContainers"))
     relay.wait_for(lambda: node.run(*probe, check=False).returncode == 0)

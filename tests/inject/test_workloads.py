@@ -274,7 +274,8 @@ def test_the_relay_is_the_first_native_sidecar_and_alone_has_the_credentials(wor
     job, config = objects_in(output)
     sidecar, setup = pod_spec(job)["initContainers"]
     assert (sidecar["name"], sidecar["image"], sidecar["restartPolicy"]) == ("outroute-relay", IMAGE, "Always")
-    assert sidecar["startupProbe"]["exec"]["command"][-1] == sidecar["args"][-1] == "127.0.0.1:3999"
+    assert sidecar["args"][-1] == "127.0.0.1:3999"
+    assert ":0F9F " in sidecar["startupProbe"]["exec"]["command"][2]
     assert env_of(setup)["HTTPS_PROXY"] == "http://127.0.0.1:3999" and "volumeMounts" not in setup
     assert objects_in(config["data"]["policy.yaml"])[0]["spec"]["scopes"][0]["only"] == ["github.com"]
     assert injected(work, policy, output).stdout == output, "the image stays when none is named"

@@ -101,16 +101,23 @@ class Domain:
         """A Squid that offers this scheme alone. Its log is `access_log`."""
         # Squid cannot drop privileges in a one-user namespace, and ntlm_auth trusts only root's socket.
         winbind = f"{need('unshare')} -r {need('ntlm_auth')} --configfile={self._samba} --domain=CORP"
+        kerberos = f"{need('negotiate_kerberos_auth')} -k {self.folder}/squid.keytab -s HTTP/{HOST}"
         authentication = {
             "ntlm": f"ntlm program {winbind} --helper-protocol=squid-2.5-ntlmssp\nauth_param ntlm children 40 idle=1",
             "basic": f"basic program {winbind} --helper-protocol=squid-2.5-basic\nauth_param basic casesensitive on",
-            "kerberos": f"negotiate program {need('negotiate_kerberos_auth')} -k {self.folder}/squid.keytab",
+            "kerberos": f"negotiate program {kerberos}",
         }[scheme]
         access_log, config = self.folder / f"access-{port}.log", self.folder / f"squid-{port}.conf"
         lines = [
             *(f"http_port {PROXY_ADDRESS}:{port}", f"visible_hostname {HOST}", f"auth_param {authentication}"),
             *("pid_filename none", "cache deny all", "pinger_enable off", "netdb_filename none"),
-            *("max_filedescriptors 1024", "dns_nameservers 127.0.0.1", f"hosts_file {self.folder}/hosts"),
+            *(
+                "max_filedescriptors 1024",
+                "dns_nameservers 127.0.0.1",
+                "dns_timeout 1 second",
+                "dns_retransmit_interval 1 second",
+            ),
+            f"hosts_file {self.folder}/hosts",
             *(f"cache_log {self.folder}/cache-{port}.log", "logformat lab %rm %ru %>Hs %un"),
             f"access_log stdio:{access_log} lab",
             *(f"acl open dstdomain -n {OPEN}", f"acl denied dstdomain -n {DENIED}", "acl known proxy_auth REQUIRED"),

@@ -1,6 +1,5 @@
 """What the schemes have in common, and the simplest of them."""
 
-import random
 import re
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
@@ -59,4 +58,6 @@ def usable_schemes(offered: list[str]) -> list[str]:
 
 def pause_after(refusals: int) -> float:
     """Seconds until a refused password may be tried again. Random, so that a fleet's tries do not come together."""
+    import random  # Not before it is needed, for the sidecar's memory.
+
     return float(min(_FIRST_PAUSE_SECONDS << min(refusals - 1, 10), _LONGEST_PAUSE_SECONDS)) * random.uniform(1, 2)

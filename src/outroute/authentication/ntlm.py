@@ -24,8 +24,6 @@ class Ntlm:
             hostname=proxy_host,
             service="HTTP",
             protocol="ntlm",
-            # No message is signed or sealed, so no session key is needed.
-            context_req=spnego.ContextReq.none,
             options=spnego.NegotiateOptions.use_ntlm,
         )
         return Handshake(_authorization(context.step()), partial(_respond, context))

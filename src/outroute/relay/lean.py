@@ -77,6 +77,12 @@ def load() -> None:
 
 
 def _command(function: str) -> list[str]:
-    """It finds the very modules that the command did, without running the start-up files of other packages."""
+    """It finds the very modules that the command did, and saves memory on start-up files and column numbers."""
     path = f"import os, sys; sys.path[:] = os.environ['{_PATH_VARIABLE}'].split(os.pathsep)"
-    return [sys.executable, "-S", "-c", f"{path}; from outroute.relay import lean; lean.{function}()"]
+    return [
+        sys.executable,
+        "-SB",
+        "-Xno_debug_ranges",
+        "-c",
+        f"{path}; from outroute.relay import lean; lean.{function}()",
+    ]

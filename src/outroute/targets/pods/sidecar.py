@@ -43,13 +43,14 @@ def relay_container(grant: Grant, workload: Workload, image: str, resources: Obj
     if grant.scope.credentials:
         mounts.append({"name": CREDENTIALS_VOLUME, "mountPath": CREDENTIALS_DIRECTORY, "readOnly": True})
     # The kubelet's own probes dial the pod's address, on which the relay does not listen.
-    check = {"command": ["outroute", "relay", "--check", address]}
+    # It listens once it has read its policy, and the kernel's table shows that without a second interpreter.
+    check = {"command": ["grep", "-qE", f"(0100007F|7F000001):{grant.relay_port:04X} 0+:0+ 0A", "/proc/net/tcp"]}
     return {
         "name": SIDECAR,
         "image": image,
         "args": arguments,
         "restartPolicy": "Always",
-        "startupProbe": {"exec": check, "periodSeconds": 2, "timeoutSeconds": 10, "failureThreshold": 60},
+        "startupProbe": {"exec": check, "periodSeconds": 1, "timeoutSeconds": 10, "failureThreshold": 120},
         "resources": resources,
         "securityContext": _security_context(workload),
         "volumeMounts": mounts + ([CA_MOUNT] if has_ca else []),
