@@ -30,7 +30,14 @@ def is_custom(manifest: Manifest) -> bool:
 
 
 def custom_resources(inventory: "Inventory") -> Iterator[Manifest]:
-    return (m for same_kind in inventory.by_kind.values() for m in same_kind if is_custom(m))
+    # Nearly all objects are Kubernetes' own, and their API versions are few.
+    verdicts: dict[str, bool] = {}
+    for manifest in inventory.manifests:
+        if isinstance(version := manifest.data.get("apiVersion"), str):
+            if version not in verdicts:
+                verdicts[version] = is_custom(manifest)
+            if verdicts[version]:
+                yield manifest
 
 
 def controllers_by_group(inventory: "Inventory") -> Iterator[tuple[list[Manifest], list[Process]]]:

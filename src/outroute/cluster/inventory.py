@@ -26,6 +26,8 @@ from outroute.cluster.workloads import TEMPLATE_PATHS, Workload, workload_of
 from outroute.programs.catalog import BUILT_IN, Catalog
 from outroute.programs.model import Form, parse_program
 
+_WITHOUT_PROXY_KEYS = frozenset({*TEMPLATE_PATHS, "Node", "Service", "Endpoints", "EndpointSlice"})
+
 
 @dataclass(eq=False)
 class Inventory:
@@ -62,7 +64,7 @@ class Inventory:
     @cached_property
     def proxy_values(self) -> list[tuple[Manifest, list[ProxyValue]]]:
         """Each object that names a proxy under a key of its own choosing. Pod specs have their variables instead."""
-        holders = (m for kind, same in self.by_kind.items() if kind not in TEMPLATE_PATHS for m in same)
+        holders = (m for kind, same in self.by_kind.items() if kind not in _WITHOUT_PROXY_KEYS for m in same)
         return [(m, values) for m in filter(may_name_a_proxy, holders) if (values := list(proxies_in_object(m)))]
 
     @cached_property

@@ -12,9 +12,10 @@ _TALOS_KEYS = frozenset({"type", "env", "install", "kubelet", "network"})
 
 
 def with_kind(document: Document) -> Document:
-    data, name = document.data, PurePath(document.location.file).name.lower()
+    data = document.data
     if not isinstance(data, dict) or "kind" in data or document.within is not None:
         return document
+    name = PurePath(document.location.file).name.lower()
     if name in ("kustomization.yaml", "kustomization.yml"):
         return replace(document, data=data | {"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization"})
     if _TALOS_KEYS.intersection(mapping_at(data, "machine")) and data.get("version", "v1alpha1") == "v1alpha1":

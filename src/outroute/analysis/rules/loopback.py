@@ -55,8 +55,8 @@ def own_proxy_on_loopback(analysis: Analysis) -> Iterator[Finding]:
     """In a program's own settings. Those in the usual variables are found with the other faults of an address."""
     inventory = analysis.inventory
     pods = [caller.process for caller in analysis.callers if caller.is_main and caller.process.workload]
-    judged = {setting.origin for caller in analysis.callers for setting in caller.settings.values()}
     stored = {v.origin: v for _, values in inventory.proxy_values for v in values if _is_on_loopback(v)}
+    judged = {setting.origin for caller in analysis.callers if stored for setting in caller.settings.values()}
     loaded = set()
     for process in pods:
         own = [value for value in proxies_in_process(process) if _is_on_loopback(value)]
