@@ -74,6 +74,7 @@ def squid(shared_node):
 
 @pytest.fixture(scope="module")
 def machine(shared_node, squid, tmp_path_factory):
+    shared_node.certificate("hook", "DNS:hook.default.svc")  # Before the machine's clock falls behind this one's.
     registry = Registry(shared_node)
     for name in CONTROL_PLANE:
         registry.add(name, images.program(name))
@@ -141,7 +142,7 @@ def test_the_first_boot_pulls_through_squid_and_runs_kubeadm(machine, squid):
 
 
 def test_a_webhook_is_served(machine, squid):
-    certificate = machine.node.certificate("hook", "DNS:hook.default.svc")
+    certificate = machine.node.folder / "hook.crt"
     machine.wait_for("kubectl apply -f -", yaml.safe_dump_all(webhook_objects(certificate)))
     machine.wait_for(f"{CALL_WEBHOOK}; kubectl logs hook | grep POST")
 
@@ -187,10 +188,17 @@ def test_the_playbook_puts_a_static_pod_behind_the_relay_and_rollback_undoes_it(
     playbook += ["--inventory", f"{ADDRESS},", "--diff", "--extra-vars", json.dumps(variables)]
     uses_relay = "grep -z ^HTTPS_PROXY=http://127.0.0.1: /proc/$(pidof kube-controller-manager)/environ"
 
-    result = machine.node.run(*playbook, env={"ANSIBLE_SSH_CONTROL_PATH_DIR": "/run/ssh"}, timeout=PATIENCE)
+    def roll_out():
+        return machine.node.run(*playbook, env={"ANSIBLE_SSH_CONTROL_PATH_DIR": "/run/ssh"}, timeout=PATIENCE).stdout
 
-    assert "changed=1" in result.stdout
+    assert "changed=1" in roll_out()
     machine.run(f"{uses_relay}; systemctl is-active outroute-relay-cloud")
+
+    # Another program on the node, and the same policy: the relay starts anew, from the file that is now there.
+    relay = "systemctl show --property MainPID outroute-relay-cloud"
+    before = machine.run(f"cd /usr/local/bin; cp outroute other; echo >>other; mv other outroute; {relay}").stdout
+    assert "changed=1" in roll_out()
+    assert machine.run(relay).stdout != before
 
     machine.run("outroute rollback --restart")
 

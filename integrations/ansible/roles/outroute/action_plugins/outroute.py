@@ -29,7 +29,8 @@ _ARGUMENTS = {
 # Over SSH with a terminal, both streams arrive as one, after whatever a login prints. This line sets them apart.
 _MARK = "-- outroute --"
 _INSTALL = 'test -d "$0"; test ! -e "$2" || cp -Pp "$2" "$3"; install -D -m 755 "$1" "$2.new"; mv "$2.new" "$2"'
-_RESTORE = 'test -e "$0" || test -L "$0" || exit 0; cp -Pp "$0" "$1.new"; mv "$1.new" "$1"'
+_RESTART_RELAYS = "test ! -d /run/systemd/system || systemctl try-restart 'outroute-relay-*.service'"
+_RESTORE = 'cp -Pp "$0" "$1.new"; mv "$1.new" "$1"'
 
 
 class Result(NamedTuple):
@@ -136,11 +137,20 @@ class ActionModule(ActionBase):
         self._check("sh", "-c", 'chmod 700 "$0" && "$0" --version', copy)
         if not self._task.check_mode:
             self._check("sh", "-ec", _INSTALL, root, copy, installed, f"{self._folder}/previous")
+            if (restarted := self._restart_relays(root)).status:
+                self._restore_program(root)
+                raise AnsibleActionFail(f"A relay did not start with the new program: {restarted.stderr}")
         return copy, True
 
     def _restore_program(self, root: str) -> None:
         """Where there was none before, the new one stays, for `outroute rollback`."""
-        self._check("sh", "-ec", _RESTORE, f"{self._folder}/previous", _installed(root))
+        if self._run("ls", "-d", f"{self._folder}/previous").status == 0:
+            self._check("sh", "-ec", _RESTORE, f"{self._folder}/previous", _installed(root))
+            self._restart_relays(root)
+
+    def _restart_relays(self, root: str) -> Result:
+        """A running relay still loads modules from the program's file, so it cannot go on once that is replaced."""
+        return Result(0, "", "") if root.strip("/") else self._run("sh", "-c", _RESTART_RELAYS)
 
     def _run(self, *argv: str, become: bool = True) -> Result:
         # The bundle unpacks itself into TMPDIR, and /tmp may be noexec.
