@@ -196,3 +196,20 @@ def test_a_proxy_in_the_block_of_a_services_url_sends_that_call_to_it(work):
 def test_git_over_ssh_takes_no_http_proxy(work):
     [finding] = audit(work, Cluster([deployment(variables(), args=["--repo=git@github.com:a/b"])]))["findings"]
     assert (finding["rule"], finding["destination"]) == ("outside-call-direct", "github.com:22")
+
+
+def test_a_host_with_an_http_port_beside_it_is_a_call(work):
+    text = "<match **>\n  host search\n  port 9200\n</match>\n<match a>\n  host queue\n  port 24224\n</match>"
+    assert calls(work, *mounting({"app.conf": text})) == {"search:9200": "proxy"}
+
+
+def test_a_step_takes_the_parameters_of_its_own_object(work):
+    chore = task(params=[{"name": "url", "default": "https://feed.vendor.test"}])
+    chore["spec"]["steps"][0]["script"] = "git clone $(params.url) /work"
+    assert calls(work, chore) == {FEED: "direct"}
+
+
+def test_a_node_program_with_a_proxy_agent_needs_no_switch(work):
+    env = variables() | {"FEED_URL": "https://feed.vendor.test"}
+    assert audit(work, Cluster([deployment(env, "node:22")]))["findings"]
+    assert calls(work, deployment(env | {"GLOBAL_AGENT_HTTP_PROXY": PROXY}, "node:22")) == {FEED: "proxy"}

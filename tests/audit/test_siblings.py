@@ -1,5 +1,7 @@
 """What comparing containers shows, and settings that only look like the proxy's."""
 
+import base64
+
 import pytest
 
 from tests.audit.clusters import Cluster, audit, deployment, env_list, kubernetes, variables
@@ -107,3 +109,10 @@ def test_a_go_program_gets_no_warning_about_other_clients(work, sign):
 
     assert found(work, app()) == [("entry-ignored", "shop/app")]
     assert found(work, app(**sign)) == []
+
+
+@pytest.mark.parametrize(("subject", "is_missed"), [("Corp TLS Inspection CA", True), ("Corp Database CA", False)])
+def test_a_certificates_own_name_shows_that_it_is_a_proxys(work, subject, is_missed):
+    body = base64.b64encode(b"\x30\x82\x0c" + subject.encode()).decode()
+    ca = kubernetes("ConfigMap", "corp-ca", "shop", data={"ca.crt": f"-----BEGIN CERTIFICATE-----\n{body}\n-----END"})
+    assert found(work, ca, deployment(variables() | FEED)) == [("ca-not-trusted", "shop/app")] * is_missed

@@ -100,6 +100,8 @@ def _guessed(process: Process) -> Clients:
     if jvm_option_variables(process):
         return _named(("java",))
     env = process.env
+    if any(name.startswith("GLOBAL_AGENT_") for name in env) or "-agent" in (env.get("NODE_OPTIONS") or ""):
+        return _named((_OPTED_IN_NODE,))
     if env.get("NODE_USE_ENV_PROXY") == "1" or "--use-env-proxy" in (env.get("NODE_OPTIONS") or ""):
         return _named(("node", "node-http"))
     found = clients_of_command(process.container.image, process.arguments)

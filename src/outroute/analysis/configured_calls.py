@@ -1,7 +1,7 @@
 """Who makes the calls that files and custom resources name, where no program's file says so."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -102,14 +102,14 @@ class ConfiguredCalls:
         found: dict[Location, list[Call]] = {}
         for objects, controllers in controllers_by_group(self._inventory):
             calls = [call for manifest in objects for call in object_calls(manifest, self._facts)]
-            for process in _likeliest(controllers):
-                found.setdefault(process.location, []).extend(calls)
+            likeliest = next(filter(_has_proxy, controllers), controllers[0])
+            found.setdefault(likeliest.location, []).extend(calls)
         return found
 
     def _unmodelled_proxy(self, process: Process) -> ProxyValue | None:
-        """A proxy setting of its own that no program's file explains, in a container without the usual variables."""
+        """A proxy setting of its own that no program's file explains."""
         program = process.program
-        if _has_proxy(process) or (program and (program.own_proxy or any(call.own_proxy for call in program.calls))):
+        if program and (program.own_proxy or any(call.own_proxy for call in program.calls)):
             return None
         # A known program reads no PROXY_URL unless its file says so.
         own = [value for value in proxies_in_process(process) if not (program and has_plain_name(value))]
@@ -129,7 +129,3 @@ def _has_proxy(process: Process) -> bool:
 
 def _has_own_way(manifest: Manifest) -> bool:
     return any("proxy" in str(key).lower() for key in mapping_at(manifest.data, "spec"))
-
-
-def _likeliest(controllers: Sequence[Process]) -> Sequence[Process]:
-    return [process for process in controllers if _has_proxy(process)] or controllers[:1]

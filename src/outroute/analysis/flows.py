@@ -132,8 +132,10 @@ def judge(call: Call, decide: Decide, expectations: Expects, pending: Collection
 
 
 def _route(call: Call, decide: Decide, expectation: Expectation) -> Decision:
-    if call.stated_route:
-        return call.stated_route
+    if stated := call.stated_route:
+        # Where the variables and a setting of its own both name a proxy, it does not matter which one decides.
+        is_moot = stated.route == "unknown" and call.side is Side.OUTSIDE and call.destinations
+        return by_variables if is_moot and (by_variables := decide(call.destinations[0])).route == "proxy" else stated
     if not call.destinations:
         decision = decide(SOME_ADDRESS if call.side is Side.CLUSTER else _SOME_NAME)
         if decision.route == "direct":

@@ -18,7 +18,9 @@ _NOT_CALLED_FROM = ("k8s.io", "cluster.x-k8s.io", "outroute.dev", "config.opensh
 _MAKES_PODS = frozenset(
     {"replicas", "instances", "image", "containers", "template", "podTemplate", "env", "steps", "templates", "values"}
 )
-_HELPERS = re.compile(r"webhook|admission|inject|cert-controller|exporter|rbac-proxy|dashboard|-ui\b|redis|dex|reload")
+_HELPERS = re.compile(
+    r"webhook|admission|inject|cert-controller|exporter|rbac-proxy|apiserver|dashboard|-ui\b|redis|dex|reload"
+)
 _COMMON_LABELS = frozenset(
     {"io", "com", "dev", "org", "net", "sh", "app", "apps", "api", "cloud", "operator", "config", "toolkit", "example"}
 )

@@ -1,13 +1,16 @@
 """What shows that a container, a node or a cluster trusts a certificate authority beyond the public ones."""
 
+import base64
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from outroute.cluster.controllers import custom_resources
 from outroute.cluster.effective.containers import Store
 from outroute.cluster.loaded_files import mounted_files
+from outroute.cluster.manifest import Manifest
 from outroute.cluster.process import Process
 from outroute.cluster.tree import files_in
 from outroute.formats.config_values import values_in
@@ -42,7 +45,7 @@ class ExtraCA:
     is_the_proxys: bool  # Its names say so.
 
 
-def extra_ca(process: Process) -> ExtraCA | None:
+def extra_ca(process: Process, store: Store) -> ExtraCA | None:
     workload, container = process.workload, process.container
     assert workload and container
     names = [name for name in CA_VARIABLES if name in process.settings]
@@ -56,9 +59,9 @@ def extra_ca(process: Process) -> ExtraCA | None:
         is_named = path and any(value.startswith(path) for value in values)
         if (is_named or _STORES.search(path)) and (source := _source_of(process, text_at(mount, "name"))):
             how = f"{source}, through {names[0]}" if is_named else f"{source}, at {path}"
-            return ExtraCA(
-                how, bool(_OF_A_PROXY.search(f"{source} {path} {text_at(mount, 'name')} {' '.join(values)}"))
-            )
+            holder = store.get(("ConfigMap", workload.manifest.namespace, source))
+            is_told = _OF_A_PROXY.search(" ".join((source, path, text_at(mount, "name"), *values)))
+            return ExtraCA(how, bool(is_told or (holder and _is_a_proxys(holder))))
     return None
 
 
@@ -83,14 +86,29 @@ def trust_settings(process: Process, store: Store) -> str:
 
 
 def proxy_cas(inventory: "Inventory") -> Iterator[str]:
-    """The files on nodes and the ConfigMaps whose names say that they are a proxy's CA."""
+    """The files on nodes and the ConfigMaps whose names, notes or certificates say that they are a proxy's CA."""
     for tree in inventory.trees:
         for path in (path for folder in _NODE_STORES for path in files_in(tree, folder)):
-            if _OF_A_PROXY.search(path.rpartition("/")[2]):
+            if _OF_A_PROXY.search(f"{path.rpartition('/')[2]} {_names_in(tree.read(path) or '')}"):
                 yield f"the nodes' {path}"
     for manifest in inventory.by_kind.get("ConfigMap", ()):
-        if _OF_A_PROXY.search(manifest.name) and _A_CA.search(manifest.name):
+        if manifest.name != "kube-root-ca.crt" and _A_CA.search(manifest.name) and _is_a_proxys(manifest):
             yield manifest.location.subject
+
+
+def _is_a_proxys(holder: Manifest) -> bool:
+    notes = mapping_at(holder.data, "metadata", "annotations")
+    texts = [holder.name, *(str(text) for key, text in notes.items() if "description" in str(key))]
+    return any(map(_OF_A_PROXY.search, (*texts, *map(_names_in, holder.entries().values()))))
+
+
+def _names_in(pem: str) -> str:
+    """The readable words in certificates, which are those of their subjects and issuers."""
+    words = []
+    for body in re.findall(r"-----BEGIN CERTIFICATE-----([^-]*)", pem):
+        with suppress(ValueError):
+            words += re.findall(r"[A-Za-z .-]{8,}", base64.b64decode(body).decode("latin-1"))
+    return " ".join(words)
 
 
 def objects_set_trust(inventory: "Inventory") -> bool:

@@ -40,9 +40,11 @@ def snake_case(name: str) -> str:
 
 
 def values_in(data: Any, keys: KeyPath = ()) -> Iterator[Value]:
-    """Each text in parsed data. A `{name, value}` pair has its name as one more key, after `value`."""
+    """Each text and port in parsed data. A `{name, value}` pair has its name as one more key, after `value`."""
     if isinstance(data, str):
         yield Value(keys, data)
+    elif type(data) is int and keys[-1:] == ("port",):
+        yield Value(keys, str(data))
     elif len(keys) > _MOST_KEYS:
         return
     elif isinstance(data, list):

@@ -28,7 +28,9 @@ def ca_not_trusted(analysis: Analysis) -> Iterator[Finding]:
         c for c in analysis.callers if c.env and c.process.container and not c.process.spec and proxies_in(c.env)
     ]
     proxied = [caller for caller in proxied if not caller.process.is_managed]
-    holders = [(c, ca) for c in proxied if c.is_main and _has_mounts(c) and (ca := extra_ca(c.process))]
+    holders = [
+        (c, ca) for c in proxied if c.is_main and _has_mounts(c) and (ca := extra_ca(c.process, inventory.store))
+    ]
     if not proxied:
         return
     of_the_site = next(proxy_cas(inventory), None)

@@ -18,7 +18,7 @@ from outroute.cluster.proxy_values import ProxyValue, proxies_in_file, proxies_i
 from outroute.formats.config_values import Value, file_values, values_in
 from outroute.location import Location
 from outroute.routing.decision import Decision
-from outroute.routing.destination import Destination
+from outroute.routing.destination import Destination, is_host_name
 
 # Text for people and browsers, and rules that merely match on a URL.
 _FOR_PEOPLE = re.compile(
@@ -45,6 +45,7 @@ _NOT_CONFIGURATION = (
     ".crt",
     ".pem",
 )
+_HTTP_PORTS = ("80", "443", "3100", "4318", "8080", "8086", "8088", "8200", "9090", "9200")
 _PLACEHOLDERS = ("example.com", "example.org", "example.net", "w3.org", "json-schema.org")
 _HAS_A_DESTINATION = re.compile(r"://|[a-z]:\d\d|[a-z0-9]\.[a-z]{2}")
 _HAS_A_LIST = re.compile(r"no[n_-]*proxy|bypass|exclu", re.IGNORECASE)
@@ -141,11 +142,24 @@ def _beside(call: Call, value: Value, proxies: Sequence[ProxyValue], *, has_list
 
 @lru_cache(maxsize=2048)
 def _destinations_in(name: str, text: str) -> list[Value]:
-    if name.endswith(_NOT_CONFIGURATION) or _CALLS_NOTHING.search(text) or not _HAS_A_DESTINATION.search(text):
+    if name.endswith(_NOT_CONFIGURATION) or _CALLS_NOTHING.search(text):
+        return []
+    if not (_HAS_A_DESTINATION.search(text) or "ort" in text):
         return []
     if _ONLY_URLS.fullmatch(text.strip()):
         return _naming_destinations([Value((name,), text.strip())])
-    return _naming_destinations(file_values(name, text))
+    values = file_values(name, text)
+    return _naming_destinations([*values, *_hosts_with_ports(values)])
+
+
+def _hosts_with_ports(values: Sequence[Value]) -> Iterator[Value]:
+    """`host` with a `port` beside it, as a URL. Only the ports of HTTP servers tell the protocol."""
+    for index, host in enumerate(values):
+        if host.names[-1:] == ["host"] and is_host_name(host.text):
+            beside = (v for v in values[max(index - 2, 0) : index + 4] if v.keys[:-1] == host.keys[:-1])
+            port = next((value.text for value in beside if value.names[-1:] == ["port"]), "")
+            if port in _HTTP_PORTS:
+                yield Value(host.keys, f"{'https' if port == '443' else 'http'}://{host.text}:{port}")
 
 
 def _naming_destinations(values: Iterable[Value]) -> list[Value]:

@@ -1,5 +1,6 @@
 """Containers inside custom resources: the steps of pipelines and workflows, runners, and serverless services."""
 
+import re
 from collections.abc import Iterator
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from outroute.cluster.manifest import FILES_GROUP, Manifest
 from outroute.cluster.process import Process, Setting
 from outroute.cluster.proxy_values import proxies_in_object
 from outroute.cluster.workloads import TEMPLATE_PATHS, Container
+from outroute.formats.config_values import values_in
 from outroute.formats.untyped import dig, text_at, texts_at
 from outroute.location import KeyPath
 
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from outroute.cluster.inventory import Inventory
 
 _LISTS = ("containers", "initContainers", "steps", "sidecars")
+_PARAMETER = re.compile(r"\$\(params\.([\w-]+)\)|\{\{ ?(?:inputs|workflow)\.parameters\.([\w-]+) ?\}\}")
 _SINGLES = ("container", "script")
 # The variables under the first are defaults for the containers beside it; those under the second beat theirs.
 _DEFAULTS, _OVERRIDES = "stepTemplate", "podTemplate"
@@ -29,10 +32,12 @@ def embedded_processes(inventory: "Inventory") -> Iterator[Process]:
         group, kind = manifest.group, manifest.kind
         if kind in TEMPLATE_PATHS or kind in RELEASE_KINDS or group == FILES_GROUP:
             continue
-        if inventory.catalog.pods_made_for(group, kind):
-            continue
+        made = inventory.catalog.pods_made_for(group, kind)
+        if any(pods.env and pods.program for _, pods in made):
+            continue  # Its program's file says more of those pods.
+        inherited = [f"the pod of {maker.name}" for maker, pods in made if pods.inherits]
         if containers := list(_containers(manifest, manifest.data.get("spec"), ("spec",))):
-            yield from _processes(manifest, containers, inventory, settings_elsewhere(group))
+            yield from _processes(manifest, containers, inventory, settings_elsewhere(group) + inherited)
 
 
 def _processes(
@@ -55,7 +60,7 @@ def _containers(manifest: Manifest, data: Any, path: KeyPath) -> Iterator[Contai
     elif isinstance(data, dict):
         is_placed = path[-1] in _SINGLES or (isinstance(path[-1], int) and path[-2] in _LISTS)
         if (is_placed and text_at(data, "image")) or _has_own_variables(data, path):
-            yield Container(data | _script_of(data), manifest.location.at(*path))
+            yield Container(_with_parameters(data | _script_of(data), manifest), manifest.location.at(*path))
         else:
             for key, child in data.items():
                 if isinstance(child, dict | list):
@@ -78,6 +83,23 @@ def _script_of(data: dict[str, Any]) -> dict[str, Any]:
         interpreter = first.replace("/", " ").split()[-1] if first.startswith("#!") and " -" not in first else "sh"
         return {"command": [interpreter, "-c", script], "args": []}
     return {}
+
+
+def _with_parameters(data: dict[str, Any], manifest: Manifest) -> dict[str, Any]:
+    """With the values that the object itself gives to `$(params.NAME)` and `{{inputs.parameters.NAME}}`."""
+    words = {key: texts_at(data, key) for key in ("command", "args")}
+    if not any(_PARAMETER.search(word) for each in words.values() for word in each):
+        return data
+    given: dict[str, str] = {}
+    for keys, text in values_in(manifest.data.get("spec"), ("spec",)):
+        at = next((i for i, key in enumerate(keys) if key in ("params", "parameters")), len(keys))
+        name = text_at(manifest.data, *keys[: at + 2], "name")
+        if keys[at + 2 : at + 3] in (("value",), ("default",)) and not _PARAMETER.search(text) and len(text) < 2048:
+            given[name] = text if keys[at + 2] == "value" else given.get(name, text)
+    return data | {
+        key: [_PARAMETER.sub(lambda match: given.get(match[1] or match[2], match[0]), word) for word in each]
+        for key, each in words.items()
+    }
 
 
 def _other_settings(inventory: "Inventory", group: str) -> list[str]:
