@@ -449,6 +449,8 @@ FAULTS = [Fault(*row) for row in [
      lambda upper: pod(variables() | {"HTTPS_PROXY": upper}), "http://old.corp.example:80", PROXY),
     ("only HTTP_PROXY", "warning variable-ignored containerd", "HTTPS_PROXY", with_lines, GOOD[:1], GOOD),
     ("curl and upper case", "warning variable-ignored shop/app", "upper-case", script("curl http://github.com/"), UPPER, variables()),
+    ("a list of the program's own", "warning own-setting shop/app", "DD_PROXY_NO_PROXY",
+     lambda text: pod(variables() | {"DD_PROXY_NO_PROXY": text}, "gcr.io/datadoghq/agent:7.69.0"), ".svc", ".svc 10.244.0.0/16"),
     ("misspelt name", "error variable-ignored shop/app", "NOPROXY", lambda name: pod({"HTTPS_PROXY": PROXY, name: LIST}), "NOPROXY", "NO_PROXY"),
     ("Node not opted in", "warning variable-ignored shop/app", "NODE_USE_ENV_PROXY",
      lambda env: pod(variables() | env | {"FEED": "https://api.github.com"}, "node:26"), {}, {"NODE_USE_ENV_PROXY": "1"}),

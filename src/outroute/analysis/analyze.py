@@ -151,7 +151,9 @@ def _with_calls(name: str, cause: Cause, caller: Caller, checks: list[RouteCheck
     condition = _condition(first.failing, cause.clients)
     message = f"{cause.message} {condition} {the_call(first)} {VERBS[first.wrong.route]}.{other_calls_sentence(checks)}"
     severity: Severity = "error" if "error" in (first.severity, cause.severity) else "warning"
-    fix = with_note(cause.fix, NAME_THE_CLIENT if first.failing and caller.is_main and caller.process.container else "")
+    # A program's own settings have syntaxes of their own, in which nothing is edited.
+    fix = str(cause.fix) if caller.own_route else cause.fix
+    fix = with_note(fix, NAME_THE_CLIENT if first.failing and caller.is_main and caller.process.container else "")
     symptom = call.symptom_on(first.wrong.route) or cause.symptom
     return Finding(
         name,

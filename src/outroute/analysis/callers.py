@@ -11,7 +11,7 @@ from outroute.analysis.flows import SOME_ADDRESS, Decide, Expects, Flow, decider
 from outroute.analysis.intended_entries import intended_entries
 from outroute.analysis.relays import Relay
 from outroute.analysis.variables import JAVA_LIST, LIST_NAMES, Env, proxies_in
-from outroute.cluster.calls.call import Call
+from outroute.cluster.calls.call import Call, OwnRoute
 from outroute.cluster.process import Process, Setting, Settings
 from outroute.routing.decision import Decision
 
@@ -141,6 +141,11 @@ class Caller:
     def planned_scope(self) -> str:
         inherited = (setting.planned_scope for setting in self.settings.values())
         return self.process.planned_scope or next(filter(None, inherited), "")
+
+    @property
+    def own_route(self) -> OwnRoute | None:
+        """The program's own proxy settings, if all these calls go by them."""
+        return self.calls[0].own if self.calls else None
 
     @property
     def client_id(self) -> str:

@@ -7,21 +7,35 @@ from typing import NamedTuple
 from outroute.analysis.clients import (
     Clients,
     calls_the_api,
+    client_model,
     clients_of,
     clients_of_command,
     clients_of_tool,
     looks_like_a_controller,
+    only_prepares,
 )
 from outroute.analysis.configured_calls import ConfiguredCalls
 from outroute.analysis.variables import late_values
-from outroute.cluster.calls.call import SERVICE_HOST, Call, Side, call_to, configured_call, distinct, unknown_call
+from outroute.cluster.calls.call import (
+    SERVICE_HOST,
+    Call,
+    OwnRoute,
+    Side,
+    call_to,
+    configured_call,
+    distinct,
+    unknown_call,
+)
 from outroute.cluster.calls.known import API, file_calls, in_cluster_calls, known_calls, metadata_call, resource_calls
 from outroute.cluster.calls.named import Named, named_calls, probe_calls
+from outroute.cluster.calls.own_proxy import own_route, with_own_route
+from outroute.cluster.calls.references import Values
 from outroute.cluster.cloud.aws import domain_of
 from outroute.cluster.commands import command_line, tool_in
 from outroute.cluster.effective.start_script import after_start_script
 from outroute.cluster.hooks import hook_of
 from outroute.cluster.inventory import Inventory
+from outroute.cluster.made_pods import MadeWorkload
 from outroute.cluster.process import Process
 from outroute.cluster.workloads import Workload
 from outroute.formats.untyped import list_at, text_at
@@ -63,7 +77,8 @@ class CallFinder:
     def groups_of(self, process: Process, stated_client: str | None) -> list[CallGroup]:
         """The main group comes first."""
         started, own = after_start_script(process), clients_of(process, stated_client)
-        by_clients = {own: self.built_in_calls(started)}
+        built_in = self.built_in_calls(started)
+        by_clients = {own: list(built_in)}
         of_probes = by_clients if started is process else {}
         if process.container and process.workload:
             values, image = late_values(process, self.facts), process.container.image
@@ -75,10 +90,38 @@ class CallFinder:
         groups = [CallGroup(started, clients, calls, clients is own) for clients, calls in by_clients.items()]
         if started is not process:
             groups += [CallGroup(process, clients, calls, False) for clients, calls in of_probes.items()]
+        if process.program:
+            groups[:1] = self._by_own_settings(groups[0], process.program, built_in)
         if process.spec and process.workload:
             # A chart or a controller makes the real pod, and may add to it.
             return [group._replace(calls=[replace(c, is_optional=True) for c in group.calls]) for group in groups]
         return groups
+
+    def _by_own_settings(self, group: CallGroup, program: Program, built_in: list[Call]) -> Iterator[CallGroup]:
+        """Splits off the calls that go by the program's own proxy settings, or through another of its clients."""
+        process, workload = group.process, group.process.workload
+        usual = own_route(program.own_proxy, Values(process, self.inventory), None)
+        known = {(call.purpose, call.label) for call in built_in}
+        # What its file says of a host beats what was only found in its configuration.
+        sure = {call.label for call in built_in if not call.is_optional}
+        special = {_host(call) for call in built_in if call.own or call.client}
+        # Where its file lists the calls that have settings of their own, other hosts may be no calls at all.
+        is_mapped = any(call.own_proxy for call in program.calls)
+        apart: dict[tuple[str, OwnRoute | None], list[Call]] = {("", None): []}
+        for call in group.calls:
+            is_found = (call.purpose, call.label) not in known
+            if is_found and (call.label in sure or _host(call) in special):
+                continue
+            if usual and (is_found if is_mapped else call.needs != "kubernetesAPI" and not (call.own or call.client)):
+                call = replace(call, own=usual, stated_route=None, is_harmless=call.is_harmless or is_mapped)
+            elif call.own and process.planned_scope and isinstance(workload, MadeWorkload) and workload.opts_in(call):
+                call = replace(call, own=None)
+            elif call.own and call.stated_route:
+                call = replace(call, stated_route=None)
+            apart.setdefault((call.client, call.own), []).append(call)
+        for (client, own), calls in apart.items():
+            clients = (client_model(client),) if client else group.clients
+            yield CallGroup(with_own_route(process, own) if own else process, clients, calls, not (client or own))
 
     def built_in_calls(self, process: Process) -> list[Call]:
         """All but those that a container's arguments, variables and files name."""
@@ -94,10 +137,13 @@ class CallFinder:
         return distinct(calls)
 
     def _of_program(self, process: Process, program: Program) -> list[Call]:
-        calls = list(known_calls(process, program, self.facts))
+        if process.container and only_prepares(process):
+            return []
+        values = Values(process, self.inventory)
+        calls = list(known_calls(values, program))
         if process.workload and not (program.names_its_pods or self._has_token(process.workload)):
             calls = [call for call in calls if call.needs != "kubernetesAPI"]
-        if named := list(resource_calls(program, self.inventory.by_kind, self.facts)):
+        if named := list(resource_calls(values, program)):
             calls = [call for call in calls if call.side is Side.CLUSTER or not call.is_example] + named
         calls += file_calls(process, program, self.facts)
         calls = list(hook_of(program).calls(process, calls, self.inventory))
@@ -145,6 +191,10 @@ class CallFinder:
             own = call_to(server, API, Side.CLUSTER, "controlPlane", process.settings[name].origin, call.symptom)
             return replace(own, is_optional=call.is_optional)
         return unknown_call(f"{SERVICE_HOST}:{port}", API, "controlPlane", symptom=call.symptom)
+
+
+def _host(call: Call) -> str:
+    return call.label.partition(" ")[0].partition(":")[0]
 
 
 def _account(workload: Workload) -> tuple[str, str]:

@@ -97,13 +97,16 @@ def clients_of(process: Process, stated: str | None = None) -> Clients:
 def _guessed(process: Process) -> Clients:
     if not process.container:
         return _named(_ANY_PROGRAM)
-    if jvm_option_variables(process):
+    language = process.program.language if process.program else ""
+    if language == "java" or jvm_option_variables(process):
         return _named(("java",))
     env = process.env
     if any(name.startswith("GLOBAL_AGENT_") for name in env) or "-agent" in (env.get("NODE_OPTIONS") or ""):
         return _named((_OPTED_IN_NODE,))
     if env.get("NODE_USE_ENV_PROXY") == "1" or "--use-env-proxy" in (env.get("NODE_OPTIONS") or ""):
         return _named(("node", "node-http"))
+    if of_language := next((ids for pattern, ids in _LANGUAGES if pattern.fullmatch(language)), None):
+        return _named(of_language)
     found = clients_of_command(process.container.image, process.arguments)
     return _named(("go",)) if is_unknown_client(found) and _looks_like_go(process) else found
 
@@ -150,6 +153,12 @@ def calls_the_api(process: Process) -> bool | None:
     others = (command for command, tool in zip(commands, tools, strict=True) if not tool)
     is_plain = all(next((w for w in words if w not in ("do", "then")), "true") in _PLAIN_WORDS for words in others)
     return False if is_plain and "serviceaccount" not in " ".join(process.arguments) else None
+
+
+def only_prepares(process: Process) -> bool:
+    """Whether a container uses a program's image just to copy files and the like."""
+    commands = commands_of(command_line(process)) if process.container and process.container.data.get("command") else []
+    return bool(commands) and all(words[0].rpartition("/")[2] in _PLAIN_WORDS | {"chown", "ln"} for words in commands)
 
 
 def is_unknown_client(clients: Clients) -> bool:

@@ -74,6 +74,8 @@ class Flow:
         route, expected = self.decision.route, self.expectation.route
         if route in ("unknown", expected) or (expected == "either" and route != "error"):
             return None
+        if self.call.is_harmless and route == "direct":
+            return None
         if self.call.is_optional or self.call.stated_route:
             return "warning"
         return "error" if route == "error" else self.expectation.severity

@@ -16,6 +16,7 @@ from outroute.cluster.effective.machines import described_processes
 from outroute.cluster.effective.node import node_processes
 from outroute.cluster.facts import Facts
 from outroute.cluster.kustomize import Overlays
+from outroute.cluster.made_pods import made_processes, made_workloads
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.membership import check_one_cluster, select_cluster
 from outroute.cluster.observation import Observation
@@ -40,6 +41,8 @@ class Inventory:
     activity: Activity = field(default_factory=Activity)
     observations: list[Observation] = field(default_factory=list)
     described: list[Process] | None = None  # Set by a plan, in place of those that the objects describe.
+    # The objects that describe other clusters. They hold no facts of this one, but its controllers call what they name.
+    of_others: list[Manifest] = field(default_factory=list)
     # What could not be read, a sentence each.
     skipped: list[str] = field(default_factory=list)
     # What else a reader should know of how the sources were read, a sentence each.
@@ -117,11 +120,17 @@ def take_inventory(
     inventory = Inventory(
         manifests=select_cluster(overlays.objects(manifests), cluster), trees=list(trees), catalog=catalog
     )
+    if len(inventory.manifests) < len(manifests):
+        own = set(map(id, inventory.manifests))
+        inventory.of_others = [m for m in manifests if id(m) not in own and m.group.endswith("cluster.x-k8s.io")]
     for manifest in inventory.manifests:
         learn_from_manifest(inventory.facts, manifest)
         if workload := workload_of(manifest, catalog):
             inventory.workloads.append(workload)
             inventory.processes += overlays.processes(workload, inventory.store)
+    for made in list(made_workloads(inventory.manifests, inventory.workloads, catalog)):
+        inventory.workloads.append(made)
+        inventory.processes += made_processes(made, inventory.store, inventory.processes)
     for tree in trees:
         processes = node_processes(tree, catalog)
         learn_from_tree(inventory.facts, tree, processes)

@@ -70,9 +70,9 @@ class Grant:
 
     def env(self, credentials: Credentials | None = None) -> dict[str, str]:
         """The settings. They hold a password only if one is handed in."""
-        return self.client.variables(self.proxies, self.words, credentials) | (
-            self.beside.env(credentials) if self.beside else {}
-        )
+        env = self.client.variables(self.proxies, self.words, credentials)
+        env |= self.beside.env(credentials) if self.beside else {}
+        return env | self.program.own_proxy.variables(env) if self.program and self.program.own_proxy else env
 
 
 def make_grant(

@@ -13,6 +13,8 @@ from outroute.programs.images import repository_of
 from outroute.programs.model import Chart, MadePods, Program, parse_program
 
 CLOUD_GROUP = "cloud-provider"
+# An architecture, a FIPS build, or the hash that ko appends.
+_VARIANT = re.compile(r"-(?:amd64|arm64|fips|[0-9a-f]{32})$")
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -81,7 +83,7 @@ class Catalog:
 
     def of_container(self, image: str, commands: Collection[str] = ()) -> Program | None:
         """`commands` are its name and the first words of its command. The user's own come first, then the narrowest."""
-        repository = "/" + repository_of(image).removesuffix("-amd64").removesuffix("-arm64")
+        repository = "/" + _VARIANT.sub("", repository_of(image))
         if repository not in self._by_repository:
             named = self._add_ons(_add_ons_by_word().get(repository.rpartition("/")[2], ()))
             self._by_repository[repository] = [

@@ -1,5 +1,7 @@
 """Container image references."""
 
+import re
+
 from outroute.routing.destination import Destination
 
 
@@ -11,6 +13,20 @@ def repository_of(image: str) -> str:
 
 def tag_of(image: str) -> str:
     return image.partition("@")[0].rpartition("/")[2].partition(":")[2]
+
+
+def has_version(image: str, versions: str) -> bool:
+    """Whether its tag lies within bounds such as `>=1.2,<2`. A tag without a version counts as the newest."""
+    found = re.match(r"v?(\d+(?:\.\d+)+)", tag_of(image))
+    for sign, bound in re.findall(r"(<|>=)([\d.]+)", versions):
+        is_older = bool(found and _numbers(found[1]) < _numbers(bound))
+        if is_older != (sign == "<"):
+            return False
+    return True
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]
 
 
 def registry_of(image: str) -> Destination | None:

@@ -1,5 +1,6 @@
 """The Program document. docs/programs.md describes each field."""
 
+from collections.abc import Mapping
 from enum import Enum
 from importlib.util import find_spec
 from typing import Annotated, Any, Literal
@@ -18,7 +19,7 @@ UnitName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,127}\Z")]
 NodePath = Annotated[str, Meta(pattern=r"^(?:/[A-Za-z0-9_.-]+)+\Z")]
 Port = Annotated[int, Meta(ge=1, le=65535)]
 # A value of a running program: `--flag`, `$VARIABLE`, a dotted path in its configuration (from the top with `/`),
-# `@region`, `@namespace`, `@domain`, or `=text` itself. Of several joined by `|`, the first that is set counts.
+# a fact such as `@region`, or `=text` itself. Of several joined by `|`, the first that is set counts.
 Reference = str
 # Those of the image's tag: `<1.20`, `>=2.43`, or both with a comma.
 Versions = Annotated[str, Meta(pattern=r"^(?:(?:<|>=)\d+(?:\.\d+)*,?)*\Z")]
@@ -47,6 +48,7 @@ class Part(Struct, rename="camel", forbid_unknown_fields=True, frozen=True, kw_o
 class OwnProxy(Part, frozen=True, kw_only=True):
     """The program's own proxy settings, which beat the usual variables. Each names a value: see `Reference`."""
 
+    within: Reference = ""  # Where the others stand: the first of these paths that exists, or `kind:KIND`.
     url: Reference = ""  # One proxy for both schemes.
     http: Reference = ""
     https: Reference = ""
@@ -55,15 +57,30 @@ class OwnProxy(Part, frozen=True, kw_only=True):
     ignores_variables: bool = False  # Even while these are unset. `optIn` implies it.
     advice: str = ""  # What to do, where naming a setting is not enough.
 
+    def variables(self, usual: Mapping[str, str]) -> dict[str, str]:
+        """Its own variables that stand in for these usual ones, where those do nothing."""
+        if self.opt_in:
+            values = {self.opt_in: "true"}
+        elif self.ignores_variables:
+            http, https = usual.get("HTTP_PROXY", ""), usual.get("HTTPS_PROXY", "")
+            values = {self.url: https or http, self.http: http, self.https: https}
+            values[self.no_proxy] = usual.get("NO_PROXY", "")
+        else:
+            return {}
+        return {name[1:].partition("|")[0]: value for name, value in values.items() if name[:1] == "$" and value}
+
 
 class KnownCall(Part, frozen=True, kw_only=True):
     """A call that the program makes, always or as its configuration says."""
 
     url: str = ""  # Each `{reference}` in it is filled in. Without one of them, the call is not made.
+    image: Reference = ""  # Or images and OCI artifacts, whose registries it calls.
+    only: str = ""  # Globs for the texts that count, of those that `url` or `image` gives.
     each: str = ""  # The path of the blocks of its configuration that each make this call.
     when: dict[Reference, str] = {}  # Made only if all of these values match their globs.
     unless: dict[Reference, str] = {}  # Not made if one of them does.
     versions: Versions = ""
+    by_address: Versions = ""  # These resolve a Service's name first, and match the address against the list.
     client: str = ""  # Where it is not the program's usual one.
     own_proxy: OwnProxy | None = None
     to: Target | None = None
@@ -71,14 +88,15 @@ class KnownCall(Part, frozen=True, kw_only=True):
     purpose: str = ""
     symptom: str = ""
     optional: bool = False  # It may never be made.
+    harmless: bool = False  # Nothing breaks if it cannot get out, as with usage statistics.
     example: bool = False  # It stands for a kind of call, and gives way to calls that the sources name.
     if_argument: tuple[str, ...] = ()  # Made only with one of these arguments.
     unless_flag: tuple[str, ...] = ()  # Not made if one of these flags names another destination.
     unless_variable: tuple[str, ...] = ()  # The same, for globs over variable names.
 
     def __post_init__(self) -> None:
-        if bool(self.url) == bool(self.to):
-            raise ValueError("needs either `url` or `to`")
+        if sum(map(bool, (self.url, self.image, self.to))) != 1:
+            raise ValueError("needs one of `url`, `image` and `to`")
         if self.url and "{" not in self.url and not Destination.parse_or_none(self.url):
             raise ValueError("has a `url` that is not like https://api.corp.example")
 
@@ -86,10 +104,11 @@ class KnownCall(Part, frozen=True, kw_only=True):
 class ResourceCalls(Part, frozen=True, kw_only=True):
     """A kind of object whose fields tell the program where to call. In a field's path, `*` is each item of a list."""
 
-    group: Name
+    group: Annotated[str, Meta(pattern=r"^(?:[a-z0-9][a-z0-9.-]{0,252})?\Z")]
     kind: str
     plural: Name
     purpose: str
+    name: str = "*"  # A glob for the objects that count.
     urls: tuple[str, ...] = ()
     images: tuple[str, ...] = ()
     calls: tuple[KnownCall, ...] = ()  # Their paths start at the object.
@@ -115,15 +134,16 @@ class Chart(Part, frozen=True, kw_only=True):
 class MadePods(Part, frozen=True, kw_only=True):
     """Pods that the program makes, for each object of a kind."""
 
-    group: Name
-    kind: str
-    plural: Name
+    kind: str  # Without `group`, just a word for what they do.
+    group: str = ""
+    plural: str = ""
     inherits: bool = False  # They get the program's own proxy variables.
     program: str = ""  # What runs in them.
     # The object's field for their variables. With `container`, it lists containers, merged by that name.
     env: str = ""
-    env_form: EnvForm = "list"
     container: str = ""
+    config_secret: str = ""  # The Secret that they mount, unless `spec.configSecret` names another.
+    if_field: str = ""  # It makes them only for an object with this field.
     advice: str = ""  # Where there is no such field, another way than the webhook.
     cluster_scoped: bool = False
 
@@ -149,6 +169,7 @@ class Embedded(Part, frozen=True, kw_only=True):
 
     name: Name
     prefix: Annotated[str, Meta(pattern=r"^[A-Z_]+\Z")]
+    may_have_credentials: bool = False  # `exposesCredentials` does not apply to the variables with the prefix.
 
 
 class Spec(Part, frozen=True, kw_only=True):
@@ -184,6 +205,7 @@ class Spec(Part, frozen=True, kw_only=True):
     calls: tuple[KnownCall, ...] = ()
     resources: tuple[ResourceCalls, ...] = ()
     files: tuple[FileCalls, ...] = ()
+    config_syntax: Literal["", "alloy", "fluent-bit", "fluentd"] = ""  # Beside YAML, JSON and TOML.
     hook: Annotated[str, Meta(pattern=r"^[a-z0-9_]*\Z")] = ""
 
 

@@ -6,6 +6,7 @@ from functools import partial
 
 from outroute.analysis.findings import Finding
 from outroute.cluster.effective.containers import container_settings
+from outroute.cluster.made_pods import MadeWorkload
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.process import Process
 from outroute.cluster.workloads import Workload
@@ -21,6 +22,7 @@ from outroute.targets.gitops.editor import edit_release
 from outroute.targets.gitops.releases import APPLICATION, HELM_RELEASE
 from outroute.targets.output import Materials
 from outroute.targets.pods import PodOptions, is_support_object, mutate_pod, support_references
+from outroute.targets.pods.made import maker_notes, mutate_resource
 from outroute.targets.provisioners import EDITORS
 
 Identity = tuple[str, str, str]
@@ -105,7 +107,11 @@ def _edits(
     workloads = [workload for workload in inventory.workloads if id(workload.manifest) in places]
     support = {identity_of(manifest.data) for manifest in manifests if is_support_object(manifest)}
     for workload in workloads:
-        edit = mutate_pod(workload, plan.planner, materials, options)
+        if isinstance(workload, MadeWorkload):
+            edit = mutate_resource(workload, plan.planner, materials, options)
+        else:
+            edit = mutate_pod(workload, plan.planner, materials, options)
+            edit.notes += maker_notes(workload, plan.planner)
         references = ((kind, workload.manifest.namespace, name) for kind, name in support_references(workload))
         edit.dropped += [item for item in references if item in support and item[0] == "ConfigMap"]
         if edit.added and not support_apart:

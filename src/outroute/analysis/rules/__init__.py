@@ -17,6 +17,7 @@ from outroute.analysis.rules.lists import entry_breaks_client, list_syntax, list
 from outroute.analysis.rules.loopback import own_proxy_on_loopback
 from outroute.analysis.rules.nodes_differ import nodes_differ
 from outroute.analysis.rules.not_restarted import not_restarted
+from outroute.analysis.rules.own_setting import own_setting
 from outroute.analysis.rules.precedence import case_conflict, file_not_read, setting_overridden
 from outroute.analysis.rules.proxy_address import malformed_proxy, proxy_scheme, proxy_unreachable
 from outroute.analysis.rules.references import static_pod_reference, unexpanded_variable, unknown_client
@@ -46,6 +47,7 @@ CAUSES: dict[str, Callable[[Caller, Analysis], Iterable[Cause]]] = {
     "malformed-proxy": malformed_proxy,
     "proxy-scheme": proxy_scheme,
     "proxy-unreachable": proxy_unreachable,
+    "own-setting": own_setting,
     "list-syntax": list_syntax,
     "entry-breaks-client": entry_breaks_client,
     "case-conflict": case_conflict,

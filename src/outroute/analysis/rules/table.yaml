@@ -44,6 +44,9 @@ over-broad-bypass:
 variable-ignored:
   summary: The proxy is given under a name that this client does not read.
   advice: Set both letter cases of HTTP_PROXY, HTTPS_PROXY and NO_PROXY; for Java, set its properties.
+own-setting:
+  summary: A program routes a call by a proxy setting of its own, not by the variables.
+  advice: Set what the finding names; `outroute programs NAME` lists the program's own settings.
 stale-node-list:
   summary: A bypass list names the nodes one by one.
   advice: List the nodes' network, so that a new node is covered.
@@ -157,6 +160,9 @@ release-not-edited:
 release-unseen:
   summary: A HelmRelease or an Application is edited without sight of its pods and Services.
   advice: Give its rendered manifests with -f.
+pods-not-reached:
+  summary: An operator makes the pods, and its custom resource cannot take the relay or the CA.
+  advice: Run the operator, whose webhook changes the pods themselves.
 hook-runs-first:
   summary: A Helm hook starts before the ConfigMaps that it mounts exist.
   advice: Use --support-out.

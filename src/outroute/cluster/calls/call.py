@@ -1,12 +1,14 @@
 """One outbound call, and where its destination lies."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Literal
 
 from outroute.cluster.facts import Facts
+from outroute.cluster.process import Setting
 from outroute.location import Location
+from outroute.programs.model import OwnProxy
 from outroute.routing.decision import Decision
 from outroute.routing.destination import Destination, Network
 from outroute.routing.entries import EntrySet, parse_entry
@@ -33,6 +35,17 @@ class Side(Enum):
     OUTSIDE = "outside"
 
 
+@dataclass(frozen=True)
+class OwnRoute:
+    """The program's own proxy settings, where they decide a call's route."""
+
+    options: OwnProxy
+    settings: tuple[tuple[str, Setting], ...]  # Those that are set, each under the usual variable's name.
+    ignores_variables: bool
+    # The part of an object in which the opt-in switch could be set.
+    switch: Location | None = field(default=None, compare=False)
+
+
 @dataclass(frozen=True, slots=True)
 class Call:
     purpose: str
@@ -52,6 +65,9 @@ class Call:
     source: Literal["known", "configured", "observed"] = "known"
     # Where a setting beside the destination decides, and not the variables, as a kubeconfig's `proxy-url` does.
     stated_route: Decision | None = None
+    is_harmless: bool = False  # Nothing breaks if it cannot get out.
+    client: str = ""  # Where it is not the program's usual one.
+    own: OwnRoute | None = None
 
     def symptom_on(self, route: str) -> str | None:
         """What the user sees if this route is the wrong one. None where the client itself refuses."""
@@ -117,9 +133,9 @@ def auto_word_for(destination: Destination, facts: Facts) -> str:
 
 
 def distinct(calls: Iterable[Call]) -> list[Call]:
-    first_of_each: dict[tuple[str, str], Call] = {}
+    first_of_each: dict[tuple[str, str, OwnRoute | None], Call] = {}
     for call in calls:
-        first_of_each.setdefault((call.purpose, call.label), call)
+        first_of_each.setdefault((call.purpose, call.label, call.own), call)
     return list(first_of_each.values())
 
 

@@ -1,6 +1,7 @@
 """The calls that a program's file lists, made concrete from the cluster's facts."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -15,6 +16,8 @@ from outroute.cluster.calls.call import (
     configured_call,
     unknown_call,
 )
+from outroute.cluster.calls.own_proxy import own_route
+from outroute.cluster.calls.references import Block, Values, fits
 from outroute.cluster.calls.service_names import call_from_pod
 from outroute.cluster.discovery.flags import in_tree_provider, kubeconfig_proxies, kubeconfig_servers
 from outroute.cluster.facts import Fact, Facts, Node
@@ -24,7 +27,7 @@ from outroute.cluster.tree import Tree
 from outroute.formats.command_line import comma_list, parse_flags
 from outroute.formats.untyped import dig, texts_matching
 from outroute.location import KeyPath
-from outroute.programs.images import registry_of
+from outroute.programs.images import has_version, registry_of
 from outroute.programs.model import Form, KnownCall, Program
 from outroute.routing.destination import Destination, Network
 
@@ -121,19 +124,78 @@ def in_tree_cloud(program: Program, facts: Facts) -> str | None:
     return in_tree_provider(facts.flag(program.name, "cloud-provider")) if program.in_tree_cloud_provider else None
 
 
-def known_calls(process: Process, program: Program, facts: Facts) -> Iterator[Call]:
+def known_calls(values: Values, program: Program) -> Iterator[Call]:
     for known in program.calls:
-        if _is_made(known, process):
-            for call in _calls_to(known, process, program, facts):
-                yield replace(
-                    call,
-                    purpose=known.purpose or call.purpose,
-                    symptom=known.symptom or call.symptom,
-                    is_optional=known.optional or call.is_optional,
-                    is_example=known.example or call.is_example,
-                )
-    if cloud := in_tree_cloud(program, facts):
-        yield from cloud_calls(cloud, facts)
+        yield from _made_calls(known, values, program, None)
+    if cloud := in_tree_cloud(program, values.facts):
+        yield from cloud_calls(cloud, values.facts)
+
+
+def _made_calls(known: KnownCall, values: Values, program: Program, within: Block | None) -> Iterator[Call]:
+    process = values.process
+    image = process.container.image if process.container else ""
+    if not (_is_made(known, process) and has_version(image, known.versions)):
+        return
+    blocks: Sequence[Block | None] = values.blocks(known.each, within) if known.each else [within]
+    for block in blocks:
+        if not all(values.matches(*pair, block) for pair in known.when.items()):
+            continue
+        if any(values.matches(*pair, block) for pair in known.unless.items()):
+            continue
+        own = own_route(known.own_proxy, values, block)
+        calls = _calls_to(known, process, program, values.facts) if known.to else _named_calls(known, values, block)
+        if known.by_address and has_version(image, known.by_address):
+            calls = [each for call in calls for each in _resolved(call, values)]
+        for call in calls:
+            yield replace(
+                call,
+                purpose=known.purpose or call.purpose,
+                symptom=known.symptom or call.symptom,
+                is_optional=known.optional or known.harmless or call.is_optional,
+                is_example=known.example or call.is_example,
+                is_harmless=known.harmless,
+                client=known.client,
+                own=own,
+                source="configured" if block else call.source,
+            )
+
+
+def _named_calls(known: KnownCall, values: Values, block: Block | None) -> Iterator[Call]:
+    workload = values.process.workload
+    for text, origin in values.filled(known.url or f"{{{known.image}}}", block):
+        for word in text.split(",") if known.image or known.url.endswith("}") else [text]:
+            if not fits(word, known.only or "*"):
+                continue
+            to = registry_of(word.strip().removeprefix("oci://")) if known.image else _destination(word)
+            at = block.location if block and origin in (None, values.process.location) else origin
+            if to and workload:
+                call = call_from_pod(to, "known call", values.facts, at, workload.manifest.namespace)
+                yield replace(call, source="configured") if origin else call
+            elif to:
+                yield call_anywhere(to, "known call", values.facts, at)
+
+
+def _resolved(call: Call, values: Values) -> Iterable[Call]:
+    """A call to a Service, as a client sees it that looks the name up first."""
+    facts, workload = values.facts, values.process.workload
+    if call.needs != "clusterDNS" or workload is None:
+        return [call]
+    to, at = call.destinations[0], call.origin or values.process.location
+    name, namespace, *_ = [*to.host.split("."), workload.manifest.namespace]
+    service = facts.services.get((namespace, name))
+    needs, ranges = ("pods", facts.pod_cidrs) if service and service.is_headless else ("services", facts.service_cidrs)
+    if service and service.addresses:
+        found = [call_to(replace(to, host=str(service.addresses[0])), call.purpose, Side.CLUSTER, needs, at)]
+    else:
+        found = [call_into(network, to.port, call.purpose, needs, at) for network in ranges]
+    return [replace(each, label=f"{to.host} at {each.label}") for each in found] or [call]
+
+
+def _destination(text: str) -> Destination | None:
+    """A template may put a scheme before a value that has its own."""
+    url = re.sub(r"^https?://(?=[a-z+]+://)", "", text.strip())
+    to = Destination.parse_or_none(re.sub(r"^(?:oci|docker|grpcs?|dns):///?", "https://", url))
+    return None if to and to.address and to.address.is_unspecified else to
 
 
 def _is_made(known: KnownCall, process: Process) -> bool:
@@ -170,23 +232,43 @@ def _calls_to(known: KnownCall, process: Process, program: Program, facts: Facts
             return cloud_calls(cloud, facts) if program.is_component or cloud in _ASKS_METADATA else ()
         case "metadata":
             return [metadata_call()]
-    destination = Destination.parse(known.url)
-    if process.workload:
-        return [call_from_pod(destination, "known call", facts, None, process.workload.manifest.namespace)]
-    return [call_anywhere(destination, "known call", facts)]
+    return ()
 
 
-def resource_calls(program: Program, by_kind: Mapping[str, list[Manifest]], facts: Facts) -> Iterator[Call]:
+def resource_calls(values: Values, program: Program) -> Iterator[Call]:
     for resource in program.resources:
-        for manifest in by_kind.get(resource.kind, ()):
+        purpose, symptom = resource.purpose, f"the {resource.kind} never becomes ready"
+        for manifest in values.objects(resource.kind):
+            if not fits(manifest.name, resource.name):
+                continue
             if resource.unless_field and dig(manifest.data, *resource.unless_field.split(".")):
                 continue
+            if manifest.group not in (resource.group, "") or not _serves(values.process, manifest):
+                continue
+            block = Block(manifest.data, manifest.data, manifest.location, "field")
             for pattern in (*resource.urls, *resource.images):
                 for path, text in texts_matching(manifest.data, pattern):
                     url = text.replace("oci://", "https://") if "://" in text else None
                     if to := registry_of(text) if pattern in resource.images else Destination.parse_or_none(url):
-                        call = call_from_pod(to, resource.purpose, facts, manifest.location.at(*path))
-                        yield replace(call, symptom=f"the {manifest.kind} never becomes ready", source="configured")
+                        call = call_from_pod(to, purpose, values.facts, manifest.location.at(*path))
+                        yield replace(call, symptom=symptom, source="configured")
+            for known in resource.calls:
+                for call in _made_calls(known, values, program, block):
+                    yield replace(call, purpose=known.purpose or purpose, symptom=known.symptom or symptom)
+
+
+def _serves(process: Process, manifest: Manifest) -> bool:
+    """An object for which pods are made speaks only to those."""
+    workload, name = process.workload, process.program and process.program.name
+    if workload is None:
+        return True
+    made = workload.catalog.pods_made_for(manifest.group, manifest.kind)
+    if not (pods := next((pods for _, pods in made if pods.program == name), None)):
+        return True
+    if workload.manifest.kind == manifest.kind:
+        return (workload.manifest.namespace, workload.manifest.name) == (manifest.namespace, manifest.name)
+    is_near = workload.manifest.namespace == manifest.namespace and manifest.name in workload.manifest.name
+    return pods.cluster_scoped or is_near
 
 
 def file_calls(process: Process, program: Program, facts: Facts) -> Iterator[Call]:

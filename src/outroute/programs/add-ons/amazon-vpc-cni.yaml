@@ -3,9 +3,15 @@ kind: Program
 metadata: {name: amazon-vpc-cni}
 spec:
   description: EKS's pod network.
-  upstream: [aws/amazon-vpc-cni-k8s]
+  upstream:
+    - aws/eks-charts stable/aws-vpc-cni/values.yaml
+  language: go
   client: go
   images: ["*/amazon-k8s-cni"]
+  charts:
+    - {name: aws-vpc-cni, env: extraEnv}
   calls:
     - {to: kubernetesAPI}
     - {to: cloudAPI, optional: true}
+    - {to: metadata}
+    - {url: "https://ec2.{@region}.amazonaws.com", purpose: cloud API, optional: true}

@@ -3,9 +3,14 @@ kind: Program
 metadata: {name: flux-helm-controller}
 spec:
   description: Flux's installer of charts.
-  upstream: [fluxcd/helm-controller]
+  upstream:
+    - fluxcd/source-controller api/v1/helmchart_types.go
+    - fluxcd-community/helm-charts charts/flux2/values.yaml
+  language: go
   client: go
   images: ["*/helm-controller", "*/fluxcd-helm-controller"]
+  charts:
+    - {name: flux2, env: helmController.extraEnv}
   calls:
     - {to: kubernetesAPI}
   resources:

@@ -3,9 +3,15 @@ kind: Program
 metadata: {name: flux-kustomize-controller}
 spec:
   description: Flux's applier of kustomizations.
-  upstream: [fluxcd/kustomize-controller]
+  upstream:
+    - fluxcd/source-controller api/v1/gitrepository_types.go
+    - fluxcd/source-controller api/v1/ocirepository_types.go
+    - fluxcd-community/helm-charts charts/flux2/values.yaml
+  language: go
   client: go
   images: ["*/kustomize-controller", "*/fluxcd-kustomize-controller"]
+  charts:
+    - {name: flux2, env: kustomizeController.extraEnv}
   calls:
     - {to: kubernetesAPI}
   resources:

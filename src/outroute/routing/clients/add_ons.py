@@ -1,5 +1,6 @@
-"""Fluent Bit, .NET, and Rust's reqwest and Vector. None of them makes an exception for loopback."""
+"""Fluent Bit, .NET, Rust's reqwest and Vector, Keycloak and fabric8. None of them makes an exception for loopback."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 from outroute.routing.clients.bypass_list import BypassList, list_parser, number
@@ -111,6 +112,42 @@ def decide_vector(destination: Destination, env: Env, resolved: Address | None) 
     return _decide(destination, env, (name, name.upper()), ("no_proxy", "NO_PROXY"), _vector_list)
 
 
+@list_parser
+def _keycloak_list(bypass: BypassList, text: str) -> None:
+    """ProxyMappings.java trims nothing, and takes a leading dot as part of the name."""
+    for word in text.split(","):
+        bypass.add_domain(word, word)
+
+
+def decide_keycloak(destination: Destination, env: Env, resolved: Address | None) -> Decision:
+    """One proxy serves both schemes (DefaultHttpClientFactory.java)."""
+    proxies = ("https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY")
+    return _decide(destination, env, proxies, ("no_proxy", "NO_PROXY"), _keycloak_list)
+
+
+@list_parser
+def _fabric8_list(bypass: BypassList, text: str) -> None:
+    for word in _words(text):
+        if word.startswith("."):
+            bypass.add_suffix(word, word)
+        elif not _add_range(bypass, word):
+            bypass.add_domain(word, word)
+
+
+def decide_fabric8(destination: Destination, env: Env, resolved: Address | None) -> Decision:
+    """Java's Kubernetes client (HttpClientUtils.java). It stops at an entry with a `*` that comes before the match."""
+    name = f"{destination.scheme}_proxy"
+    decision = _decide(destination, env, (name.upper(),), ("NO_PROXY",), _fabric8_list)
+    for word in _words(env.get("NO_PROXY", "") if env.get(name.upper()) else ""):
+        if word == decision.entry:
+            break
+        if re.search(r"[^\w.:/-]|_", word):
+            return Decision("error", f"fabric8 refuses the entry `{word}`", variable="NO_PROXY", entry=word)
+    return decision
+
+
+KEYCLOAK = Client("keycloak", decide_keycloak, starless_variables)
+FABRIC8 = Client("fabric8", decide_fabric8, starless_variables)
 FLUENT_BIT = Client("fluent-bit", decide_fluent_bit, speaks_tls_to_proxy=False)
 DOTNET = Client("dotnet", decide_dotnet, starless_variables)
 REQWEST = Client("reqwest", decide_reqwest, starless_variables)

@@ -1,0 +1,22 @@
+apiVersion: outroute.dev/v1alpha1
+kind: Program
+metadata: {name: fleet-controller}
+spec:
+  description: Fleet's controllers, which poll repositories and start the jobs that clone them.
+  upstream:
+    - rancher/fleet charts/fleet/templates/deployment.yaml
+    - rancher/fleet charts/fleet/templates/deployment_gitjob.yaml
+  language: go
+  client: go
+  images: ["*/rancher/fleet"]
+  charts:
+    - {name: fleet, httpProxy: proxy, httpsProxy: proxy, noProxy: noProxy}
+  calls:
+    - {to: kubernetesAPI}
+  resources:
+    - group: fleet.cattle.io
+      kind: GitRepo
+      plural: gitrepos
+      purpose: polling
+      calls:
+        - {url: "{spec.repo}", when: {spec.repo: "http*", "@arguments": gitjob}}

@@ -1,0 +1,31 @@
+apiVersion: outroute.dev/v1alpha1
+kind: Program
+metadata: {name: oauth2-proxy}
+spec:
+  description: Signs users in, in front of an application.
+  upstream:
+    - oauth2-proxy/oauth2-proxy pkg/requests/http.go
+    - oauth2-proxy/oauth2-proxy pkg/upstream/http.go
+    - oauth2-proxy/oauth2-proxy providers/github.go
+    - oauth2-proxy/oauth2-proxy providers/google.go
+    - oauth2-proxy/oauth2-proxy providers/azure.go
+    - oauth2-proxy/manifests helm/oauth2-proxy/values.yaml
+  language: go
+  client: go
+  images: ["*/oauth2-proxy"]
+  charts:
+    - {name: oauth2-proxy, env: extraEnv}
+  calls:
+    - {url: "{--redeem-url|--oidc-issuer-url|$OAUTH2_PROXY_OIDC_ISSUER_URL}", purpose: identity provider}
+    - {url: "{--upstream|$OAUTH2_PROXY_UPSTREAMS}", only: "http*", purpose: upstream}
+    - url: "https://github.com"
+      purpose: identity provider
+      when: &github {--provider|$OAUTH2_PROXY_PROVIDER: github}
+      unlessFlag: [redeem-url]
+    - {url: "https://api.github.com", purpose: identity provider, when: *github, unlessFlag: [validate-url]}
+    - url: "https://www.googleapis.com"
+      purpose: identity provider
+      when: {--provider|$OAUTH2_PROXY_PROVIDER: google}
+    - url: "https://login.microsoftonline.com"
+      purpose: identity provider
+      when: {--provider|$OAUTH2_PROXY_PROVIDER: azure|entra-id}
