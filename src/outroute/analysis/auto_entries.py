@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from outroute.cluster.calls.call import METADATA_ADDRESS, METADATA_HOSTS
 from outroute.cluster.calls.known import kubelet_host
@@ -44,6 +46,15 @@ class EntryList:
     @property
     def entries(self) -> list[Entry]:
         return [item.entry for item in self.resolved]
+
+    @cached_property
+    def indexed(self) -> EntrySet:
+        return EntrySet(self.entries)
+
+    @cached_property
+    def memo(self) -> dict[object, Any]:
+        """What has been worked out from it. Many scopes may share one list, and thousands of pods one scope."""
+        return {}
 
 
 def settling_field(word: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from outroute.analysis.clients import BUSYBOX_WGET, Clients
@@ -116,7 +116,12 @@ class BypassList:
 
     @property
     def words(self) -> list[str]:
-        return [word.strip() for word in self.text.split(self.separator) if word.strip()]
+        return list(_words(self.text, self.separator))
+
+
+@lru_cache(maxsize=256)
+def _words(text: str, separator: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, text.split(separator))))
 
 
 @dataclass(frozen=True, eq=False)

@@ -64,9 +64,10 @@ def add_like(caller: Caller, given: str, names: Sequence[str], value: str | None
 
 def with_list(caller: Caller, bypass: BypassList, words: Sequence[str]) -> Fix:
     """The fix that gives a list these entries. What its author did not write stays out, or stays a reference."""
-    written = [word.strip() for word in bypass.setting.text.split(bypass.separator) if word.strip()]
     if bypass.setting.text != bypass.text:
-        dropped, added = set(bypass.words) - set(words), [word for word in words if word not in bypass.words]
+        written = [word.strip() for word in bypass.setting.text.split(bypass.separator) if word.strip()]
+        present = set(bypass.words)
+        dropped, added = present - set(words), [word for word in words if word not in present]
         words = [*(word for word in written if word not in dropped), *added]
     return set_to(caller, bypass.names, bypass.separator.join(dict.fromkeys(words)))
 

@@ -51,6 +51,7 @@ def is_public(destination: Destination) -> bool:
     return bool(_PUBLIC.match(destination)) and not re.search(r"\.(vpce|elb|eks|compute)\.", destination.host)
 
 
+@lru_cache(maxsize=16384)
 def network_of(address: Address | None) -> Network | None:
     """A guess at the network that a machine is in."""
     return ip_network((address, 24 if address.version == 4 else 64), strict=False) if address else None

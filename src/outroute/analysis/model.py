@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from outroute.analysis.callers import Caller, RouteCheck, Routing
 from outroute.analysis.calls import CallFinder
@@ -49,6 +49,7 @@ class Analysis:
         self.callers = [caller for process in self.processes for caller in self._callers(process)]
         # The faulty calls that no broken setting accounts for.
         self.unexplained: list[tuple[Caller, RouteCheck]] = []
+        self.memo: dict[object, Any] = {}  # What a rule has worked out once for many processes.
         self.flows: list[Flow] = []
         self.findings: list[Finding] = []
 

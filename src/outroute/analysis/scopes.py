@@ -1,6 +1,6 @@
 """A policy applied to one cluster: its facts, its scopes with their entries resolved, and who is in which."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -47,11 +47,11 @@ class ResolvedScope:
     def router(self) -> Router:
         """What the scope means."""
         only = None if self.only is None else EntrySet(self.only.entries)
-        return Router(self.proxies, EntrySet(self.bypass.entries), only)
+        return Router(self.proxies, self.bypass.indexed, only)
 
-    @cached_property
+    @property
     def listed(self) -> EntrySet:
-        return EntrySet(self.component_bypass.entries)
+        return self.component_bypass.indexed
 
     @cached_property
     def relay_router(self) -> Router:
@@ -97,11 +97,27 @@ class AppliedPolicy:
         if workload.opts_out:
             return None
         named = self.scope_of(workload.component.name) if workload.component else None
-        for scope in self.scopes:
+        namespace, labels = workload.manifest.namespace, workload.labels
+        keys = [None, namespace, *(label for label in labels.items() if isinstance(label[1], str)), named]
+        for index in sorted({index for key in keys for index in self._candidates.get(key, ())}):
+            scope = self.scopes[index]
             pods = None if workload.is_static else scope.stated.workloads
-            if scope is named or (pods and pods.matches(workload.manifest.namespace, workload.labels)):
+            if scope is named or (pods and pods.matches(namespace, labels)):
                 return scope
         return None
+
+    @cached_property
+    def _candidates(self) -> dict[object, list[int]]:
+        """The scopes' places: by themselves, and by a label or else a namespace that their pods must have."""
+        found: dict[object, list[int]] = {}
+        for index, scope in enumerate(self.scopes):
+            pods = scope.stated.workloads
+            keys: Sequence[object] = (
+                ([*pods.selector.match_labels.items()][:1] or [*pods.namespaces] or [None]) if pods else []
+            )
+            for key in (scope, *keys):
+                found.setdefault(key, []).append(index)
+        return found
 
     def scope_of_process(self, process: Process) -> ResolvedScope | None:
         if process.planned_scope:
@@ -127,10 +143,18 @@ def resolve_scopes(spec: Spec, facts: Facts, origin: Location) -> list[ResolvedS
     """`origin` is the place of `spec`."""
     taken = {scope.relay_port for scope in spec.scopes if scope.relay_port}
     resolved = []
+    plain: dict[bool, ResolvedScope] = {}  # Scopes with no entries of their own share their lists.
     for index, scope in enumerate(spec.scopes):
         port = scope.relay_port or (free_relay_port(scope.name, taken) if scope.is_relayed else None)
         taken |= {port} if port else set()
-        resolved.append(_resolve(spec, scope, facts, origin, origin.at("scopes", index), port))
+        here, is_plain = origin.at("scopes", index), not (scope.no_proxy or scope.only)
+        if is_plain and (model := plain.get(bool(scope.relay))):
+            proxies, credentials = spec.proxies_of(scope), spec.credentials_of(scope)
+            own = replace(model, stated=scope, location=here, proxies=proxies, credentials=credentials, relay_port=port)
+        else:
+            own = _resolve(spec, scope, facts, origin, here, port)
+        plain |= {bool(scope.relay): own} if is_plain else {}
+        resolved.append(own)
     return resolved
 
 

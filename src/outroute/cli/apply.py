@@ -32,6 +32,7 @@ from outroute.targets.output import Materials
 @node_options
 @click.option("--check", is_flag=True, help="Change nothing, and exit with 1 if the node differs from the plan.")
 @click.option("--no-probe", is_flag=True, help="Do not try a changed proxy or route before writing.")
+@click.option("--remove-hand-made", is_flag=True, help="Also remove the hand-made settings that the policy replaces.")
 @force_option
 @strict_option
 def command(
@@ -45,6 +46,7 @@ def command(
     output: str,
     check: bool,
     no_probe: bool,
+    remove_hand_made: bool,
     force: bool,
     strict: bool,
 ) -> None:
@@ -68,7 +70,7 @@ def command(
         stop_if_refused(wanted.findings, force=force, complaints=strict_complaints(plan, sources) if strict else [])
 
     steps = Steps(load, review, stop_if_obstacles, None if no_probe else _try_routes, carry_out)
-    outcome, is_resumed = apply_policy(disk, options, steps, writes=writes)
+    outcome, is_resumed = apply_policy(disk, options, steps, writes=writes, removes_hand_made=remove_hand_made)
     print_outcome(outcome, output, is_done=writes, with_diff=dry_run)
     if check and (outcome.changes or outcome.commands or is_resumed):
         raise click.exceptions.Exit(1)

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from outroute.errors import InputError
@@ -40,6 +41,11 @@ class Manifest:
     @property
     def labels(self) -> dict[str, Any]:
         return mapping_at(self.data, "metadata", "labels")
+
+    @cached_property
+    def as_variables(self) -> dict[str, Any]:
+        """By prefix, the settings that `envFrom` makes of its keys. Thousands of containers may share them."""
+        return {}
 
     def placed_in(self, namespace: str) -> "Manifest":
         """As `kubectl apply -n` takes it."""

@@ -30,13 +30,15 @@ class Steps:
     carry_out: Callable[[Apply], None]
 
 
-def apply_policy(disk: Disk, options: Options, steps: Steps, *, writes: bool) -> tuple[Outcome, bool]:
+def apply_policy(
+    disk: Disk, options: Options, steps: Steps, *, writes: bool, removes_hand_made: bool = False
+) -> tuple[Outcome, bool]:
     """Also returns whether an earlier run was interrupted."""
     state = State(disk)
     with state.locked() if writes else nullcontext():
         plan, materials = steps.load()
         materials = replace(materials, node=disk.tree)
-        wanted = wanted_state(plan, materials)
+        wanted = wanted_state(plan, materials, removes_hand_made=removes_hand_made)
         steps.review(plan, wanted)
         apply = Apply(disk, state, find_changes(wanted, disk, state.earlier_changes()), options)
         if apply.is_resumed:

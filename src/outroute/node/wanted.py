@@ -12,6 +12,7 @@ from outroute.cluster.tree import MemoryTree, Tree
 from outroute.errors import InputError
 from outroute.formats.managed_block import has_block, without_block
 from outroute.formats.prose import some_of
+from outroute.node.hand_made import without_hand_made
 from outroute.node.static_pods import edit_static_pods
 from outroute.plan.grants import Grant
 from outroute.plan.model import Plan
@@ -55,7 +56,7 @@ def _is_reported(finding: Finding, others: Iterable[Finding]) -> bool:
     return any((other.rule, other.component, other.destination) == key for other in others)
 
 
-def wanted_state(plan: Plan, materials: Materials) -> Wanted:
+def wanted_state(plan: Plan, materials: Materials, *, removes_hand_made: bool = False) -> Wanted:
     """`materials.node` is the node. With an error that cannot be forced among the findings, there are no files."""
     tree = materials.node
     pods = edit_static_pods(plan, tree)
@@ -65,12 +66,21 @@ def wanted_state(plan: Plan, materials: Materials) -> Wanted:
     if is_barred(wanted.findings):
         return wanted
 
+    stripped: dict[str, str | None] = {}
+    if removes_hand_made:
+        stripped, notes = without_hand_made(on_host, tree, plan.planner.catalog)
+        wanted.notes += notes
+        tree = MemoryTree(stripped, tree)
+        materials = replace(materials, node=tree)
     guarded = {unit: names for unit, names in plan.guarded_units.items() if has_unit(tree, unit)}
     planned_files = node_files(replace(plan, guarded_units=guarded), wanted.grants, materials)
     files = {file.path: file for file in (*planned_files, *pods.files)}
     files |= {file.path: file for file in _without_stale_blocks(tree, files)}
-    wanted.files = sorted(files.values(), key=lambda file: file.path)
+    by_hand = {path: _stripped_file(path, text) for path, text in stripped.items() if path not in files}
+    kept = [file for path, file in by_hand.items() if stripped[path] is not None]
+    wanted.files = sorted((*files.values(), *kept), key=lambda file: file.path)
     wanted.unwanted = [file for file in _own_files(tree) if file.path not in files]
+    wanted.unwanted += [file for path, file in by_hand.items() if stripped[path] is None]
     wanted.units = [unit for unit in plan.planner.catalog.by_unit if has_unit(tree, unit)]
 
     removed = [file.path for file in wanted.unwanted]
@@ -85,6 +95,11 @@ def wanted_state(plan: Plan, materials: Materials) -> Wanted:
         wanted.findings += store_findings(tree, wanted.grants[0].component)
     wanted.notes += presence_notes(plan, wanted.grants, tree)
     return wanted
+
+
+def _stripped_file(path: str, text: str | None) -> File:
+    commands = ("systemctl daemon-reexec" if "/system.conf" in path else RELOAD,) if "/systemd/" in path else ()
+    return File(path, text or "", is_shared=text is not None, commands=commands)
 
 
 def _without_stale_blocks(tree: Tree, planned: dict[str, File]) -> Iterator[File]:

@@ -1,6 +1,7 @@
 """Findings about what a client's settings cannot say. Components that share a scope and a client share them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from outroute.analysis.auto_entries import Resolved
 from outroute.analysis.findings import Finding, Severity
@@ -23,12 +24,18 @@ def gap_findings(grants: Iterable[Grant]) -> Iterator[Finding]:
     """Each is reported once, on the first component that it concerns."""
     seen: set[tuple[str, str, int]] = set()
     said: set[tuple[str, str]] = set()
+    of_entries: dict[tuple[int, int], list[Finding]] = {}
     for grant in grants:
         # Grants with one spelling share the very tuple, which is quicker to tell than its equality.
         key = (grant.scope.name, grant.client.id, id(grant.gaps))
         if key not in seen:
             seen.add(key)
-            for finding in (*_entry_findings(grant), *_proxy_findings(grant)):
+            # Scopes may share a list, and then its gaps too.
+            shared = (id(grant.scope.component_bypass), id(grant.gaps))
+            if shared not in of_entries:
+                of_entries[shared] = list(_entry_findings(grant))
+            own = (replace(finding, component=grant.component, fix=_fix(grant)) for finding in of_entries[shared])
+            for finding in (*own, *_proxy_findings(grant)):
                 if (grant.scope.name, finding.message) not in said:
                     said.add((grant.scope.name, finding.message))
                     yield finding

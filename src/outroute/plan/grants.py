@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from weakref import WeakKeyDictionary
 
 from outroute.analysis.scopes import ResolvedScope
 from outroute.cluster.calls.call import SERVICE_HOST, Call
@@ -20,8 +19,6 @@ from outroute.routing.variables import VARIABLE_LIMIT
 # The rest is for the variable's name, and for what stands beside the list in it, such as Java's other options.
 _ROOM_IN_A_VARIABLE = VARIABLE_LIMIT - 4096
 _AROUND_A_LINE = len('NO_PROXY=""\n')
-# Thousands of pods share a few spellings, and a webhook asks for one on every admission.
-_SPELLED: WeakKeyDictionary[ResolvedScope, dict[object, Spelling]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +94,8 @@ def make_grant(
         limits if program and any(limit.severity for limit in program.size_limits) else [*limits, _ROOM_IN_A_VARIABLE]
     )
     key = (client, tuple(rooms), tuple(dict.fromkeys(filter(scope.listed.match, known))), expands_nodes)
-    spelled = _SPELLED.setdefault(scope, {})
+    # Thousands of pods share a few spellings, and a webhook asks for one on every admission.
+    spelled: dict[object, Spelling] = scope.component_bypass.memo.setdefault((make_grant, bool(scope.relay_port)), {})
     if key not in spelled:
         spelled[key] = _spell(scope, *key)
     words, gaps = spelled[key].words, spelled[key].gaps

@@ -27,17 +27,18 @@ class ServiceEntries:
             is_api = (namespace, name) == ("default", "kubernetes")
             if not is_api and is_host_name(f"{name}.{namespace}"):
                 self._by_namespace.setdefault(namespace, {})[name] = service
-        self._spelled: dict[object, tuple[str, ...]] = {}
 
     def words(self, scope: ResolvedScope, client: Client, namespace: str, calls: Iterable[Call]) -> tuple[str, ...]:
         """`calls` are those that the container is known or configured to make."""
         if "clusterDNS" not in scope.component_bypass.asked:
             return ()
         named = (to for call in calls if call.needs == "clusterDNS" and not call.is_example for to in call.destinations)
-        key = (scope, client, namespace, tuple(dict.fromkeys(named)))
-        if key not in self._spelled:
-            self._spelled[key] = self._spell(*key)
-        return self._spelled[key]
+        hosts = tuple(dict.fromkeys(named))
+        key = (self, bool(scope.relay_port), client, namespace, hosts)
+        spelled: dict[object, tuple[str, ...]] = scope.component_bypass.memo
+        if key not in spelled:
+            spelled[key] = self._spell(scope, client, namespace, hosts)
+        return spelled[key]
 
     def _spell(
         self, scope: ResolvedScope, client: Client, namespace: str, named: Sequence[Destination]

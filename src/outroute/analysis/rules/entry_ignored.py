@@ -1,18 +1,26 @@
 """A bypass entry that matches nothing in this client."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from outroute.analysis.callers import Caller
 from outroute.analysis.clients import Clients
 from outroute.analysis.corrections import changes_for, shown, subject_of, with_list
-from outroute.analysis.intended_entries import example_of, intended_entries_of, route_under, split_leniently, words_for
+from outroute.analysis.intended_entries import (
+    example_of,
+    intended_entries_of,
+    route_under,
+    split_leniently,
+    widened,
+    words_for,
+)
 from outroute.analysis.model import Analysis
 from outroute.analysis.rules.rule import Cause
 from outroute.formats.prose import some_of
+from outroute.routing.clients.client import Client
 from outroute.routing.destination import Destination
-from outroute.routing.entries import Entry, Kind
+from outroute.routing.entries import Entry, EntrySet, Kind
 
 _NO_SPELLING = "This client cannot be told that. List each host that it calls there, or use the relay."
 
@@ -73,23 +81,35 @@ def _respellings(
 @lru_cache(maxsize=1024)
 def _ignored(text: str, separator: str, clients: Clients) -> list[tuple[str, list[str], bool]]:
     """Each entry, the clients that ignore it, and whether it is harmless as long as no known call needs it."""
-    found = []
+    ignoring: dict[str, list[Client]] = {}
     for word in dict.fromkeys(filter(None, map(str.strip, text.split(separator)))):
-        if split_leniently(word) != [word] or "$" in word:
-            continue  # Other rules have these.
-        entries = intended_entries_of(word)
-        if not entries:
-            found.append((word, [client.id for client in clients], False))
-            continue
-        entry, example = entries[0], example_of(entries[0])
-        # A lone star may work where one among other entries does not.
-        alone = text if entry.kind is Kind.EVERYTHING else word
-        if ignoring := [client for client in clients if route_under(client, alone, example) == "proxy"]:
-            is_covered = all(route_under(client, text, example) == "direct" for client in ignoring)
-            is_usual = entry.network is not None and word.strip("[]").lower() == str(entry)
-            if not is_covered:
-                found.append((word, [client.id for client in ignoring], is_usual or len(ignoring) < len(clients)))
+        if split_leniently(word) == [word] and "$" not in word:  # Other rules have the rest.
+            entries = intended_entries_of(word)
+            # A lone star may work where one among other entries does not.
+            alone = text if entries and entries[0].kind is Kind.EVERYTHING else word
+            ignoring[word] = [
+                c for c in clients if not entries or route_under(c, alone, example_of(entries[0])) == "proxy"
+            ]
+    covers = {c: _cover_by(c, [word for word, deaf in ignoring.items() if c not in deaf]) for c in clients}
+    found = []
+    for word, deaf in ignoring.items():
+        entry = next(iter(intended_entries_of(word)), None)
+        if deaf and not (entry and all(covers[client](example_of(entry)) for client in deaf)):
+            is_usual = entry is not None and entry.network is not None and word.strip("[]").lower() == str(entry)
+            found.append((word, [client.id for client in deaf], is_usual or len(deaf) < len(clients)))
     return found
+
+
+def _cover_by(client: Client, words: list[str]) -> Callable[[Destination], bool]:
+    """Whether one of these words sends a call direct. Trying the whole list for each entry would cost its square."""
+    by_entry = {entry: word for word in words for entry in widened(intended_entries_of(word))}
+    entries = EntrySet(by_entry)
+
+    def covers(destination: Destination) -> bool:
+        entry = entries.match(destination)
+        return entry is not None and route_under(client, by_entry[entry], destination) == "direct"
+
+    return covers
 
 
 def _why(word: str, entry: Entry, client: str) -> str:
@@ -103,4 +123,6 @@ def _why(word: str, entry: Entry, client: str) -> str:
         return "it knows no wildcards in names"
     if entry.port:
         return "it knows no ports in entries"
-    return "it needs a star for subdomains" if client == "java" and entry.name else "it spells this address otherwise"
+    if entry.name:
+        return "it needs a star for subdomains" if client == "java" else "it does not match this name's subdomains"
+    return "it spells this address otherwise"

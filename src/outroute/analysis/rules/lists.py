@@ -109,9 +109,9 @@ def _failing_words(text: str, separator: str, clients: Clients) -> dict[str, lis
 def over_broad_bypass(caller: Caller, analysis: Analysis) -> Iterator[Cause]:
     caught = {c.wrong.entry for c in caller.faults if c.wrong and c.wrong.route == "direct" and c.wrong.entry}
     for bypass in caller.lists if proxies_in(caller.env) else ():
-        for word in bypass.words:
-            entries = intended_entries_of(word)
-            is_broad = any(map(is_over_broad, entries))
+        broad = _broad_words(bypass.text, bypass.separator)
+        for word in bypass.words if broad or caught else ():
+            entries, is_broad = intended_entries_of(word), word in broad
             if not (word in caught or (is_broad and _takes_effect(caller, bypass.text, word))):
                 continue
             # The cluster's own names under that entry must stay direct.
@@ -131,6 +131,12 @@ def over_broad_bypass(caller: Caller, analysis: Analysis) -> Iterator[Cause]:
                 changes_for(bypass, words),
                 is_inherited=bool(bypass.setting.inherited_from),
             )
+
+
+@lru_cache(maxsize=256)
+def _broad_words(text: str, separator: str) -> set[str]:
+    words = map(str.strip, text.split(separator))
+    return {word for word in words if any(map(is_over_broad, intended_entries_of(word)))}
 
 
 def _takes_effect(caller: Caller, text: str, word: str) -> bool:

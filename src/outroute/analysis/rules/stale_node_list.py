@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from outroute.analysis.callers import Caller
+from outroute.analysis.callers import BypassList, Caller
+from outroute.analysis.clients import Clients
 from outroute.analysis.corrections import shown, subject_of, with_list
 from outroute.analysis.evidence import network_of
 from outroute.analysis.intended_entries import intended_entries, words_for
@@ -20,25 +21,15 @@ _SPARE_ADDRESSES = 4
 
 
 def stale_node_list(caller: Caller, analysis: Analysis) -> Iterator[Cause]:
-    facts = analysis.facts
     for bypass in caller.lists:
-        listed = [Destination("https", word) for word in bypass.words if word in facts.node_hosts()]
-        if len(listed) < 2:
+        key = (stale_node_list, bypass.text, caller.routing.clients)
+        if key not in analysis.memo:
+            analysis.memo[key] = _loose_node(bypass, caller.routing.clients, analysis.facts)
+        node, better = analysis.memo[key]
+        if not node:
             continue
-        hosts = {node.host for node in listed}
-        wider = EntrySet(entry for entry in intended_entries(bypass.text) if entry.host_text not in hosts)
-        written_out = _written_out_networks(bypass.words, facts)
-        loose = [node for node in listed if not wider.match(node) and network_of(node.address) not in written_out]
-        # The control plane's machines are few, and are listed for their own sake.
-        if len(loose) < 2 or all(auto_word_for(node, facts) == "controlPlane" for node in loose):
-            continue
-        ranges = [Entry.for_network(network) for network in node_ranges(facts)]
-        domains = {node.host.partition(".")[2] for node in loose if not node.address} - {""}
-        better = words_for(
-            [*ranges, *(Entry(Kind.SUBDOMAINS, name) for name in sorted(domains))], caller.routing.clients
-        )
         yield Cause(
-            f"{subject_of(caller, bypass.names)} lists nodes one by one, such as {shown(loose[-1].host)}, "
+            f"{subject_of(caller, bypass.names)} lists nodes one by one, such as {shown(node)}, "
             "so it goes stale when a node joins.",
             replace(
                 with_list(caller, bypass, [*bypass.words, *better]),
@@ -50,6 +41,24 @@ def stale_node_list(caller: Caller, analysis: Analysis) -> Iterator[Cause]:
             symptom="kubectl logs fails for pods on a new node",
             is_inherited=bool(bypass.setting.inherited_from),
         )
+
+
+def _loose_node(bypass: BypassList, clients: Clients, facts: Facts) -> tuple[str, list[str]]:
+    """A node that only its own entry covers, if there are several, and the entries that would cover all."""
+    node_hosts = facts.node_hosts()
+    listed = [Destination("https", word) for word in bypass.words if word in node_hosts]
+    if len(listed) < 2:
+        return "", []
+    hosts = {node.host for node in listed}
+    wider = EntrySet(entry for entry in intended_entries(bypass.text) if entry.host_text not in hosts)
+    written_out = _written_out_networks(bypass.words, facts)
+    loose = [node for node in listed if not wider.match(node) and network_of(node.address) not in written_out]
+    # The control plane's machines are few, and are listed for their own sake.
+    if len(loose) < 2 or all(auto_word_for(node, facts) == "controlPlane" for node in loose):
+        return "", []
+    domains = {node.host.partition(".")[2] for node in loose if not node.address} - {""}
+    better = [*map(Entry.for_network, node_ranges(facts)), *(Entry(Kind.SUBDOMAINS, name) for name in sorted(domains))]
+    return loose[-1].host, words_for(better, clients)
 
 
 def _written_out_networks(words: Sequence[str], facts: Facts) -> set[Network | None]:

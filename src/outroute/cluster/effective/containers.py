@@ -62,19 +62,27 @@ class _Environment:
         self.settings: dict[str, Setting] = {}
         self.overridden: list[tuple[str, Setting]] = []
         self.unseen: list[str] = []
+        for whole in self._taken_whole(container):
+            self.overridden += [(name, old) for name, old in self.settings.items() if name in whole]
+            self.settings |= whole
         for name, setting in self._assignments(container):
             if name in self.settings:
                 self.overridden.append((name, self.settings[name]))
             self.settings[name] = setting
 
-    def _assignments(self, container: Container) -> Iterator[tuple[str, Setting]]:
+    def _taken_whole(self, container: Container) -> Iterator[dict[str, Setting]]:
         for source in list_at(container.data, "envFrom"):
             for kind, key in (("ConfigMap", "configMapRef"), ("Secret", "secretRef")):
                 prefix, name = text_at(source, "prefix"), text_at(source, key, "name")
                 if holder := self.store.get((kind, self.namespace, name)):
-                    yield from ((prefix + k, stored_setting(holder, k, v)) for k, v in holder.entries().items())
+                    if prefix not in holder.as_variables:
+                        pairs = holder.entries().items()
+                        holder.as_variables[prefix] = {prefix + k: stored_setting(holder, k, v) for k, v in pairs}
+                    yield holder.as_variables[prefix]
                 elif name and not prefix:
                     self.unseen.append(f"{kind} {self.namespace}/{name}")
+
+    def _assignments(self, container: Container) -> Iterator[tuple[str, Setting]]:
         for index, variable in enumerate(list_at(container.data, "env")):
             if not (name := text_at(variable, "name")):
                 continue

@@ -186,6 +186,9 @@ def _with_line_rewritten(text: str, line: _UnitLine, name: str, edit: SetValue) 
     new = "\n".join(f"{directive}={_unit_word(*item)}" for item in meant.items())
     if line.section == section:
         return text[: line.start] + new + text[line.end :]
+    if line.section.lower().replace(" ", "") in (section.lower(), f"{section.lower()[:-1]}s]"):
+        before, _, between = text[: line.start].rpartition(line.section)
+        return before + section + between + new + text[line.end :]
     if not line.section and all(other.section or "_proxy" in other.text.lower() for other in _unit_lines(text)):
         return f"{text[: line.start]}{section}\n{new}{text[line.end :]}"
     return _under(section, text[: line.start] + text[line.end + 1 :], new)
@@ -197,6 +200,8 @@ def _under(section: str, text: str, new: str) -> str:
 
 
 def _without(text: str, name: str) -> str:
+    if "::" in name:
+        return re.sub(rf'(?im)^[ \t]*{re.escape(name)}[ \t]+"[^"\n]*"[ \t]*;[ \t]*\n?', "", text)
     for line in reversed(list(_unit_lines(text))):
         words = list(line.words()) if line.key in ("Environment", "DefaultEnvironment") else []
         own = [match for match, word in words if word.startswith(f"{name}=")]

@@ -135,7 +135,7 @@ class Place:
             _in_file_entry(self.value, edit)
         elif isinstance(edit, MoveFile):
             raise NotEditable("a command writes that file")
-        elif isinstance(self.value, dict) and self.path[-2:-1] and self.path[-2] in _CONTAINERS:
+        elif text_at(self.value, "image") and self.path[-2:-1] and self.path[-2] in _CONTAINERS:
             _in_container(self.value, edit)
         elif isinstance(self.holder, list) and text_at(self.value, "name"):
             self._in_variables(edit)
