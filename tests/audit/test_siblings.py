@@ -116,3 +116,14 @@ def test_a_certificates_own_name_shows_that_it_is_a_proxys(work, subject, is_mis
     body = base64.b64encode(b"\x30\x82\x0c" + subject.encode()).decode()
     ca = kubernetes("ConfigMap", "corp-ca", "shop", data={"ca.crt": f"-----BEGIN CERTIFICATE-----\n{body}\n-----END"})
     assert found(work, ca, deployment(variables() | FEED)) == [("ca-not-trusted", "shop/app")] * is_missed
+
+
+def test_a_java_property_in_another_spelling_is_read_by_nothing(work):
+    [finding] = audit(work, Cluster([deployment({"JAVA_OPTS": f"-Dhttps.proxy={PROXY}"}, "shop:1")]))["findings"]
+    assert "-Dhttps.proxyHost=proxy.corp.example" in finding["fix"]
+
+
+def test_a_prefix_of_env_from_hides_the_variables(work):
+    config = kubernetes("ConfigMap", "proxy", "shop", data=variables())
+    app = deployment(FEED, envFrom=[{"configMapRef": {"name": "proxy"}, "prefix": "APP_"}])
+    assert found(work, SITE, config, app) == [("variable-ignored", "shop/app")]

@@ -20,7 +20,7 @@ from outroute.cluster.inventory import Inventory
 from outroute.cluster.loaded_files import mounted_files
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.process import Process
-from outroute.cluster.proxy_values import ProxyValue, has_plain_name, proxies_in_file, proxies_in_process
+from outroute.cluster.proxy_values import ProxyValue, is_nobodys, proxies_in_file, proxies_in_process
 from outroute.formats.config_values import Value
 from outroute.formats.untyped import list_at, mapping_at, text_at, texts_matching
 from outroute.location import Location
@@ -111,8 +111,7 @@ class ConfiguredCalls:
         program = process.program
         if program and (program.own_proxy or any(call.own_proxy for call in program.calls)):
             return None
-        # A known program reads no PROXY_URL unless its file says so.
-        own = [value for value in proxies_in_process(process) if not (program and has_plain_name(value))]
+        own = [value for value in proxies_in_process(process) if not is_nobodys(value, process)]
         files = mounted_files(process, self._inventory.store)
         own += [
             value

@@ -10,6 +10,7 @@ from outroute.cluster.manifest import Manifest
 from outroute.cluster.process import Process
 from outroute.formats.command_line import parse_flags
 from outroute.formats.config_values import Value, file_values, snake_case, values_in
+from outroute.formats.untyped import list_at, text_at
 from outroute.location import KeyPath, Location
 from outroute.routing.destination import Destination
 
@@ -23,6 +24,7 @@ _OTHER_KIND = re.compile(
     r"no[n_]*proxy|(?:reverse|kube|kubectl|auth|oauth2|rbac|sql|ha|go|s3|registry|trusted|tail)_?proxy"
 )
 _SERVER = re.compile(r"(?:(https?|socks[45][ah]?)://)?(?:\S*@)?(\[[0-9a-f:]+\]|[\w.-]+)(:\d{2,5})?/?", re.IGNORECASE)
+_PLAIN_NAME = re.compile(rf"(?:https?_?)?proxy(?:_https?)?(?:_?{_ADDRESS})?")
 _MENTION = re.compile(r"proxy", re.IGNORECASE)
 
 
@@ -106,7 +108,13 @@ def proxies_in_process(process: Process) -> Iterator[ProxyValue]:
                 yield found
 
 
-def has_plain_name(value: ProxyValue) -> bool:
-    """Such as PROXY_URL, which no program's name marks as its own."""
-    pattern = rf"(?:https?_?)?proxy(?:_https?)?(?:_?{_ADDRESS})?"
-    return not value.name.startswith("-") and bool(re.fullmatch(pattern, snake_case(value.name)))
+def is_nobodys(value: ProxyValue, process: Process) -> bool:
+    """Whether a variable only looks like a proxy setting: `envFrom` gave it a prefix, or it is as plain as PROXY_URL.
+
+    A program that is not known may well read a plain one.
+    """
+    sources = list_at(process.container.data, "envFrom") if process.container else ()
+    if value.name.startswith(tuple(filter(None, (text_at(source, "prefix") for source in sources)))):
+        return True
+    is_plain = not value.name.startswith("-") and _PLAIN_NAME.fullmatch(snake_case(value.name))
+    return bool(is_plain and process.program) and not any(value.name in word for word in process.arguments)

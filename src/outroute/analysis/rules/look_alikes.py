@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import get_close_matches
 
 from outroute.analysis.callers import Caller
-from outroute.analysis.corrections import add_like
+from outroute.analysis.corrections import add_like, add_to_java
 from outroute.analysis.findings import Severity
 from outroute.analysis.fixes import Fix
+from outroute.analysis.missing_entries import java_proxy
 from outroute.analysis.model import Analysis
 from outroute.analysis.rules.rule import Cause
 from outroute.analysis.variables import PROXY_NAMES, proxies_in
 from outroute.cluster.loaded_files import mounted_files
 from outroute.cluster.process import Setting
-from outroute.cluster.proxy_values import has_plain_name, proxies_in_process, proxy_value
+from outroute.cluster.proxy_values import is_nobodys, proxies_in_process, proxy_value
 from outroute.formats.config_values import Value
-from outroute.formats.untyped import list_at, text_at
+from outroute.formats.untyped import port_at
 
 _RIGHT_NAMES = {"httpproxy": "HTTP_PROXY", "httpsproxy": "HTTPS_PROXY", "noproxy": "NO_PROXY"}
 _BOTH = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy")
@@ -24,6 +26,8 @@ LOOKS_ALIKE = re.compile(r"(?i)(no|ht+ps?)[-_. ]*pr")
 
 def look_alikes(caller: Caller, analysis: Analysis) -> Iterator[Cause]:
     yield from _misspelt(caller)
+    if caller.is_java and not proxies_in(caller.env):
+        yield from _unknown_properties(caller)
     if caller.faults and caller.process.container and not proxies_in(caller.env):
         yield from _under_other_names(caller)
         yield from _in_other_places(caller, analysis)
@@ -47,13 +51,24 @@ def _misspelt(caller: Caller) -> Iterator[Cause]:
             yield Cause(f"No client reads {name}; the name is {right}.", fix, setting.origin, severity, changes)
 
 
+def _unknown_properties(caller: Caller) -> Iterator[Cause]:
+    """Such as `https.proxy` or `https.proxyhost`."""
+    for name, setting in caller.settings.items():
+        value = proxy_value(Value((name,), setting.value or ""), setting.origin) if "." in name else None
+        if value:
+            port = port_at(caller.env.get("https.proxyPort") or caller.env.get("http.proxyPort"))
+            server = replace(value.server, written_port=value.server.written_port or port)
+            wanted = java_proxy(server)
+            message = f"Java has no property {name}; it needs https.proxyHost, in just that spelling."
+            yield Cause(message, add_to_java(caller, wanted), setting.origin, changes=wanted)
+            return
+
+
 def _under_other_names(caller: Caller) -> Iterator[Cause]:
     process = caller.process
-    assert process.container
-    prefixes = tuple(filter(None, (text_at(source, "prefix") for source in list_at(process.container.data, "envFrom"))))
     for value in proxies_in_process(process):
         setting = process.settings.get(value.name)
-        if setting and (has_plain_name(value) or value.name.startswith(prefixes)):
+        if setting and is_nobodys(value, process):
             message = f"It has {value.name}, which its program does not read, and so no proxy."
             yield _cause(message, setting, Fix((add_like(caller, value.name, _BOTH),)))
 

@@ -156,7 +156,8 @@ def _hosts_with_ports(values: Sequence[Value]) -> Iterator[Value]:
     """`host` with a `port` beside it, as a URL. Only the ports of HTTP servers tell the protocol."""
     for index, host in enumerate(values):
         if host.names[-1:] == ["host"] and is_host_name(host.text):
-            beside = (v for v in values[max(index - 2, 0) : index + 4] if v.keys[:-1] == host.keys[:-1])
+            near = (*values[index + 1 : index + 4], *values[max(index - 2, 0) : index])
+            beside = (value for value in near if value.keys[:-1] == host.keys[:-1])
             port = next((value.text for value in beside if value.names[-1:] == ["port"]), "")
             if port in _HTTP_PORTS:
                 yield Value(host.keys, f"{'https' if port == '443' else 'http'}://{host.text}:{port}")
