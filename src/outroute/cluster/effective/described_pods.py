@@ -11,23 +11,34 @@ from outroute.cluster.workloads import Container, Workload
 from outroute.formats.untyped import dig, text_at
 from outroute.location import KeyPath, Location
 from outroute.programs.catalog import Catalog
+from outroute.programs.model import Program
 from outroute.routing.variables import COMMON_VARIABLES
 
 
 @dataclass(frozen=True)
 class _DescribedWorkload(Workload):
     listed: Sequence[Container] = ()
+    program: Program | None = None  # What runs in them, where no image tells.
+
+    def program_of(self, container: Container) -> Program | None:
+        return self.program or super().program_of(container)
 
     def _containers(self) -> Iterator[Container]:
         return iter(self.listed)
 
 
 def described_pod(
-    source: Manifest, namespace: str, name: str, containers: Sequence[Container], catalog: Catalog, store: Store
+    source: Manifest,
+    namespace: str,
+    name: str,
+    containers: Sequence[Container],
+    catalog: Catalog,
+    store: Store,
+    program: Program | None = None,
 ) -> list[Process]:
     """Whatever makes the real pod may add to it, so `spec` marks these as described, and their calls as optional."""
     data = {"kind": source.kind, "metadata": {"name": name, "namespace": namespace}}
-    workload = _DescribedWorkload(Manifest(data, source.location), ("template",), catalog, containers)
+    workload = _DescribedWorkload(Manifest(data, source.location), ("template",), catalog, containers, program)
     return [replace(process, spec=source) for process in container_processes(workload, store)]
 
 

@@ -13,7 +13,7 @@ from outroute.cluster.workloads import Container
 from outroute.formats.command_line import comma_list
 from outroute.formats.untyped import dig, list_at, mapping_at, merged, text_at
 from outroute.location import KeyPath, Location
-from outroute.programs.model import Chart
+from outroute.programs.model import Chart, Program
 
 if TYPE_CHECKING:
     from outroute.cluster.inventory import Inventory
@@ -62,10 +62,10 @@ def release_processes(inventory: "Inventory") -> Iterator[Process]:
 def _processes(manifest: Manifest, release: _Release, inventory: "Inventory") -> Iterator[Process]:
     values, known = release.values, inventory.catalog.of_chart(release.chart)
 
-    def pod(name: str, settings: dict[str, Setting], unseen: list[str]) -> Process:
+    def pod(name: str, settings: dict[str, Setting], unseen: list[str], program: Program | None = None) -> Process:
         where = next((setting.origin for setting in settings.values()), manifest.location)
         containers = [Container({"name": name}, where)]
-        [process] = described_pod(manifest, release.namespace, name, containers, inventory.catalog, {})
+        [process] = described_pod(manifest, release.namespace, name, containers, inventory.catalog, {}, program)
         return with_settings(process, settings, unseen)
 
     def variables(path: KeyPath) -> dict[str, Setting]:
@@ -90,7 +90,7 @@ def _processes(manifest: Manifest, release: _Release, inventory: "Inventory") ->
     )
     for program, settings in by_program:
         name = release.name if len(known) == 1 else program.name
-        yield replace(pod(name, settings, unseen), program=program)
+        yield pod(name, settings, unseen, program)
     for path in others:
         parts = [key for key in path[:-1] if isinstance(key, str) and key != "global"]
         # A list that is not beside the proxy may come from a `global` block, or from the chart itself.
