@@ -18,6 +18,8 @@ from outroute.relay.tls import Tls
 
 # How long an address may stay silent while the name has another.
 _SECONDS_PER_ADDRESS = 3
+# Where the system has the flag, it spares a call.
+_STREAM = int(socket.SOCK_STREAM) | getattr(socket, "SOCK_NONBLOCK", 0)
 _UNDER_WAY = (errno.EINPROGRESS, errno.EALREADY, errno.EINTR)
 
 
@@ -59,10 +61,11 @@ class Dialer:
 
     async def _connect(self, route: Route, address: str, deadline: float) -> Channel:
         # The bare type, whose constructor is several times cheaper.
-        sock = socket.SocketType(family_of(address), socket.SOCK_STREAM)
+        sock = socket.SocketType(family_of(address), _STREAM)
         channel, poller = Channel(sock, self._poller), self._poller
         try:
-            sock.setblocking(False)
+            if sock.getblocking():
+                sock.setblocking(False)
             sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
             target = (address, route.next_hop.port)

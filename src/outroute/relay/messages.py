@@ -7,6 +7,7 @@ Nothing that it tolerates is passed on as it came, since `forwarding` writes eve
 import re
 from collections import deque
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from outroute.relay.failures import Failure, bad_request
 from outroute.relay.limits import MAX_HEAD_BYTES
@@ -14,6 +15,7 @@ from outroute.relay.limits import MAX_HEAD_BYTES
 Header = tuple[bytes, bytes]
 
 HEAD_END = re.compile(rb"\n\r?\n")
+_REMEMBERED_HEAD_BYTES = 512
 _TOKEN = rb"[!#$%&'*+.^_`|~0-9A-Za-z-]+"
 _REQUEST_LINE = re.compile(rb"(%s) +([^\x00-\x20\x7f]+) +HTTP/(\d)\.(\d)" % _TOKEN)
 _METHOD_SO_FAR = re.compile(rb"%s(?: |\Z)" % _TOKEN)
@@ -101,6 +103,10 @@ def parse_request(data: bytes) -> Head:
     if b"," in values.get(b"host", b""):
         raise bad_request("more than one Host")
     return head
+
+
+# A client asks for each tunnel to a host in the very same bytes. No request's Head is ever changed.
+_parse_connect = lru_cache(maxsize=128)(parse_request)
 
 
 def parse_response(data: bytes, method: bytes) -> Head:
@@ -272,7 +278,9 @@ class Reader:
                 raise head_too_large()
             self._held = data
             return b""
-        self._held, head = b"", parse_request(data[: end.end()])
+        text = data[: end.end()]
+        is_small_connect = len(text) < _REMEMBERED_HEAD_BYTES and text.startswith(b"CONNECT ")
+        self._held, head = b"", (_parse_connect if is_small_connect else parse_request)(text)
         self.events.append(head)
         self._may_switch = head.method == b"CONNECT" or head.upgrades
         if head.announces_body:

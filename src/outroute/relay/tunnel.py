@@ -10,6 +10,8 @@ from outroute.relay.pipes import PIPE_BYTES, Pipe, Pipes
 
 # Once one end has gone, how long the other may leave its last bytes unread. It may be stuck writing.
 _LAST_WORDS_SECONDS = 2
+# Until a read is this large, copying is cheaper than a pipe.
+_BULK_BYTES = 16 * 2**10
 
 
 class Tunnels:
@@ -62,7 +64,7 @@ class Tunnel:
 class _Pump:
     """One direction of a tunnel."""
 
-    __slots__ = ("at_end", "count", "in_pipe", "is_done", "pipe", "pipes", "sink", "source", "tunnel")
+    __slots__ = ("at_end", "count", "in_pipe", "is_bulk", "is_done", "pipe", "pipes", "sink", "source", "tunnel")
 
     def __init__(
         self, tunnel: Tunnel, source: Channel, sink: Channel, pipes: Pipes | None, count: Callable[[int], None]
@@ -70,7 +72,7 @@ class _Pump:
         self.tunnel, self.source, self.sink, self.pipes, self.count = tunnel, source, sink, pipes, count
         self.pipe: Pipe | None = None
         self.in_pipe = 0
-        self.at_end = self.is_done = False
+        self.at_end = self.is_bulk = self.is_done = False
 
     def pull(self) -> None:
         """One move at each turn, so that a fast tunnel starves no other."""
@@ -114,11 +116,12 @@ class _Pump:
     def _fetch(self) -> int | None:
         """How many bytes were taken from the source: None if it has none now, and 0 at its end."""
         pipes = self.pipes
-        pipe = pipes.take() if pipes and not self.source.poller.is_congested else None
+        pipe = pipes.take() if self.is_bulk and pipes and not self.source.poller.is_congested else None
         if pipes is None or pipe is None:
             data = self.source.read()
             if data:
                 self.sink.queue(data)
+                self.is_bulk = len(data) >= _BULK_BYTES
             return None if data is None else len(data)
         try:
             self.in_pipe = os.splice(self.source.fd, pipe[1], PIPE_BYTES, None, None, os.SPLICE_F_NONBLOCK)
