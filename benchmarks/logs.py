@@ -3,6 +3,7 @@
 Usage: python -m benchmarks.logs [LINES [FORMAT...]]
 """
 
+import multiprocessing
 import os
 import random
 import subprocess
@@ -12,6 +13,7 @@ from pathlib import Path
 
 OUTROUTE = [sys.executable, "-m", "outroute"]
 SPLIT = "import sys\nfor line in open(sys.argv[1]):\n    line.split()"
+BLOCK = 100_000  # Lines, which are then repeated.
 FORMATS = {
     "squid": "{time:.3f} {took:6} {client} {result}/{status} {size} {method} {url} - HIER_DIRECT/192.0.2.7 -",
     "combined": '{client} - - [25/Dec/2026:11:06:11 +0000] "{method} {url} HTTP/1.1" {status} {size} "-" '
@@ -22,24 +24,35 @@ FORMATS = {
 NODE = "apiVersion: v1\nkind: Node\nmetadata: {{name: n{0}}}\nstatus:\n  addresses: [{{address: 10.20.0.{0}}}]\n---\n"
 
 
-def write_log(path, layout, count):
+def lines_of(layout):
     """A third is from 50 nodes to 40 hosts. The rest is from 5,000 other machines to 100,000 hosts."""
     pick = random.Random(1).randrange
-    with path.open("w") as log:
-        for number in range(count):
-            is_ours, is_plain, is_denied = number % 3 == 0, pick(5) == 0, pick(50) == 0
-            host = f"host-{pick(40 if is_ours else 100_000)}.outside.example"
-            line = layout.format(
-                time=1767225600 + number / 100,
-                took=pick(5000),
-                size=pick(10**6),
-                client=f"10.20.0.{1 + pick(50)}" if is_ours else f"10.50.{pick(20)}.{pick(250)}",
-                result="TCP_DENIED" if is_denied else "TCP_MISS" if is_plain else "TCP_TUNNEL",
-                status=403 if is_denied else 200,
-                method="GET" if is_plain else "CONNECT",
-                url=f"http://{host}/files/{number}" if is_plain else f"{host}:443",
-            )
-            log.write(line + "\n")
+    for number in range(BLOCK):
+        is_ours, is_plain, is_denied = number % 3 == 0, pick(5) == 0, pick(50) == 0
+        host = f"host-{pick(40 if is_ours else 100_000)}.outside.example"
+        yield layout.format(
+            time=1767225600 + number / 100,
+            took=pick(5000),
+            size=pick(10**6),
+            client=f"10.20.0.{1 + pick(50)}" if is_ours else f"10.50.{pick(20)}.{pick(250)}",
+            result="TCP_DENIED" if is_denied else "TCP_MISS" if is_plain else "TCP_TUNNEL",
+            status=403 if is_denied else 200,
+            method="GET" if is_plain else "CONNECT",
+            url=f"http://{host}/files/{number}" if is_plain else f"{host}:443",
+        )
+
+
+def write_log(path, layout, count):
+    """In a process of its own, since a child's peak of memory starts at its parent's."""
+
+    def write():
+        block = "\n".join(lines_of(layout)) + "\n"
+        with path.open("w") as log:
+            log.writelines([block] * (count // BLOCK))
+
+    writer = multiprocessing.get_context("fork").Process(target=write)
+    writer.start()
+    writer.join()
 
 
 def measure(*command):

@@ -126,6 +126,12 @@ def test_an_address_that_is_shared_reused_or_foreign_is_not_guessed(work):
     assert "reused" in " ".join(report["unseen"]) and "translates" in " ".join(report["unseen"])
 
 
+def test_what_many_nodes_show_of_one_destination_is_one_finding(work):
+    log = "".join(squid("a.example:443", DENIED, client=f"192.0.2.{n}") for n in range(9))
+    [finding] = findings(audit(work, log, "--log-client", "192.0.2.0/24"))
+    assert len(finding["affects"]) == 9 and len(finding["evidence"]) == 3
+
+
 def test_a_log_with_nothing_of_this_cluster_is_no_all_clear(work):
     report = audit(work, squid("a.example:443", DENIED, client="192.0.2.8"))
     assert any("192.0.2.8" in sentence and "--log-client" in sentence for sentence in report["unseen"])
@@ -196,7 +202,8 @@ def test_a_plan_names_the_observed_calls_that_only_would_send_direct(work):
     rerouted = {f["destination"]: f for f in report["findings"] if f["rule"] == "observed-call-rerouted"}
     assert rerouted.keys() == {"b.example:443", "c.example:443"}
     assert "`b.example` to `only`" in rerouted["b.example:443"]["fix"]
-    assert "if the caller is shop/billing" in rerouted["c.example:443"]["message"]
+    assert "From shop/billing," in rerouted["c.example:443"]["message"]
+    assert observed(report)["node cp1", "c.example:443"] == "direct"
 
 
 def test_the_host_list_and_the_draft_have_what_was_observed(work):
@@ -204,6 +211,8 @@ def test_the_host_list_and_the_draft_have_what_was_observed(work):
     sources = ("-f", work.write("cluster.yaml", *cluster()), "--log", work.write("access.log", log))
     hosts = work.run("probe", "-o", "hosts", *sources).stdout
     assert "a.example:443" in hosts and "b.example:8443" in hosts and "svc" not in hosts
+    tried = work.json("probe", "--dry-run", *sources)["flows"]
+    assert {flow["verdict"] for flow in tried if flow["source"] == "observed"} == {"skipped"}
     draft = work.run("init", *sources).stdout
     assert '"a.example"  # shop/billing' in draft and '"b.example"  # node cp1' in draft
     assert work.run("plan", work.write("draft.yaml", draft.encode())).exit_code != 2

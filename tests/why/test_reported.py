@@ -23,7 +23,7 @@ def quoted(report):
 
 def test_a_confirmed_finding_quotes_its_evidence_and_comes_first(work):
     sources = ("-f", EXAMPLE / "cluster.yaml", "--root", EXAMPLE / "node")
-    assert findings(work.json("audit", *sources), "warning")[0]["component"] == "ops/dashboard"
+    assert work.json("audit", *sources)["findings"][-1]["component"] == "containerd"
     pull = 'failed to resolve reference "a": Head "https://registry.k8s.io/v2/a?n=s3cr3t": '
     pull += "dial tcp 192.0.2.1:443: i/o timeout"
     webhook = 'failed calling webhook "a": Post "https://webhook.certs.svc:443/": context deadline exceeded'
@@ -32,7 +32,7 @@ def test_a_confirmed_finding_quotes_its_evidence_and_comes_first(work):
     evidence = quoted(report)
     assert evidence.keys() == {("inside-call-proxied", "kube-apiserver"), ("variable-ignored", "containerd")}
     assert "deadline exceeded (7 times)" in evidence["inside-call-proxied", "kube-apiserver"]
-    assert findings(report, "warning")[0]["component"] == "containerd"
+    assert {finding["component"] for finding in findings(report)[:2]} == {"containerd", "kube-apiserver"}
     assert "s3cr3t" not in json.dumps(report)
 
 

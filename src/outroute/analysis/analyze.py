@@ -53,7 +53,9 @@ def _flows(analysis: Analysis) -> list[Flow]:
         if process.component not in judged
         for call in analysis.call_finder.built_in_calls(process)
     ]
-    return sorted((*flows.values(), *unknown, *analysis.observed.other_flows()), key=lambda flow: flow.component)
+    return sorted(
+        (*flows.values(), *unknown, *analysis.observed.other_flows(analysis.callers)), key=lambda flow: flow.component
+    )
 
 
 def merged(findings: Iterable[Finding]) -> Iterator[Finding]:

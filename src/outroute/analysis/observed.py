@@ -16,7 +16,9 @@ from outroute.formats.prose import counted
 from outroute.routing.decision import Decision
 
 IN_A_LOG, IN_AN_ERROR = "seen in a log", "seen in an error"
-_MOST_QUOTES = 3
+MOST_QUOTES = 3
+ENDINGS = {"destination-denied": "denied", "destination-unreachable": "not delivered", "password-refused": "with 407"}
+_EITHER = Expectation("either", "it may be reached either way")
 
 
 class ObservedCalls:
@@ -62,13 +64,19 @@ class ObservedCalls:
         self.accounted_for.update(fitting)
         return [self.calls[each] for each in fitting]
 
-    def other_flows(self) -> Iterator[Flow]:
-        """Those that no process accounts for, with the route that was seen."""
+    def other_flows(self, callers: Sequence[Caller]) -> Iterator[Flow]:
+        """Those that no process accounts for."""
+        suspects = Suspects(self, callers) if self.is_plan and self.calls else None
         for each, call in self.calls.items():
             if each not in self.accounted_for and not each.error:
                 is_inside = call.side is Side.CLUSTER
                 expectation = Expectation("direct", "it is inside the cluster") if is_inside else _EITHER
-                yield Flow(each.origin.name, call, expectation, Decision(each.route, f"{each.location.place} shows it"))
+                yield Flow(
+                    each.origin.name,
+                    call,
+                    expectation,
+                    suspects.planned_route(each, call) if suspects else _as_seen(each),
+                )
 
     def confirm(self, findings: Iterable[Finding], flows: Iterable[Flow]) -> list[Finding]:
         """The findings, with their evidence."""
@@ -90,7 +98,10 @@ class ObservedCalls:
                 if each.failure or self.calls[each].side is Side.CLUSTER
             ]
             self.quoted.update(evidence)
-            confirmed.append(replace(finding, evidence=quotes(evidence)) if evidence else finding)
+            # A warning is of a call that may fail. This one has, on the way that the finding names.
+            has_failed = any(e.failure and e.route != "unknown" and not e.origin.doubt for e in evidence)
+            severity = "error" if has_failed and finding.severity == "warning" else finding.severity
+            confirmed.append(replace(finding, severity=severity, evidence=quotes(evidence)) if evidence else finding)
         return confirmed
 
     def after_fixes(self) -> tuple[Observation, ...]:
@@ -102,18 +113,55 @@ class ObservedCalls:
         )
 
 
-_EITHER = Expectation("either", "it may be reached either way")
+class Suspects:
+    """The processes that may have made an observed call."""
+
+    def __init__(self, observed: ObservedCalls, callers: Sequence[Caller]) -> None:
+        self._main = [caller for caller in callers if caller.is_main]
+        self.with_proxy = [caller for caller in self._main if has_proxy(caller) or caller.planned_scope]
+        self._by_component: dict[str, list[Caller]] = {}
+        self._by_label: dict[str, list[Caller]] = {}
+        for caller in self._main:
+            if observed.is_made_by(caller.process):
+                self._by_component.setdefault(caller.component, []).append(caller)
+            for call in caller.calls:
+                if call.side is not Side.CLUSTER:
+                    self._by_label.setdefault(call.label, []).append(caller)
+        # Thousands of pods may have the same settings, and one of them stands for all.
+        self._unlike = list({id(caller.routing): caller for caller in reversed(self.with_proxy)}.values())[::-1]
+
+    def of(self, each: Observation) -> list[Caller]:
+        """Those of the component that is known to have made it."""
+        return self._by_component.get(each.origin.name, [])
+
+    def known_to_make(self, call: Call) -> list[Caller]:
+        return self._by_label.get(call.label, [])
+
+    def behind(self, each: Observation, call: Call) -> list[Caller]:
+        """The narrowest choice that is left."""
+        scope = each.origin.scope
+        of_relay = [caller for caller in self.with_proxy if caller.planned_scope == scope] if scope else []
+        return self.of(each) or of_relay or self.known_to_make(call) or self._unlike
+
+    def planned_route(self, each: Observation, call: Call) -> Decision:
+        """The one that all who may have made it agree on, or else the one that was seen."""
+        decisions = [caller.routing.check(call).flow.decision for caller in self.behind(each, call)]
+        return decisions[0] if len({decision.route for decision in decisions}) == 1 else _as_seen(each)
+
+
+def _as_seen(each: Observation) -> Decision:
+    return Decision(each.route, f"{each.location.place} shows it")
 
 
 def quotes(observations: Iterable[Observation]) -> tuple[str, ...]:
     ordered = sorted(dict.fromkeys(observations), key=lambda each: -each.count)
-    return tuple(map(quote, ordered[:_MOST_QUOTES]))
+    return tuple(map(quote, ordered[:MOST_QUOTES]))
 
 
 def quote(each: Observation) -> str:
     if each.error:
         return f"{each.location}: {each.error.quote}" + (f" ({each.count:,} times)" if each.count > 1 else "")
-    ending = f", {each.failures:,} of them ending in {each.failure}" if each.failure else ""
+    ending = f", {each.failures:,} {ENDINGS[each.failure]}" if each.failure else ""
     return (
         f"{each.location.place}: {counted(each.count, 'request')} from {each.origin.name} to {each.destination}{ending}"
     )

@@ -10,7 +10,7 @@ from outroute.routing.destination import Network, parse_address, unmapped
 
 # Clocks differ, and a tunnel is logged when it closes.
 _SLACK_SECONDS = 60
-_SHARED = "A node's address is shared by its own programs, host-network pods, and pods whose addresses it translates."
+_SHARED = "A node's address stands for its own programs, and for pods whose addresses it translates."
 
 
 class LogClients:

@@ -4,11 +4,10 @@ import json
 from collections.abc import Collection
 
 from outroute.analysis.model import Analysis
+from outroute.analysis.observed import ENDINGS
 from outroute.cluster.calls.call import Side
 from outroute.formats.prose import counted, some_of
 from outroute.redaction import printable
-
-_ENDINGS = {"destination-denied": "denied", "destination-unreachable": "not reached", "password-refused": "407"}
 
 
 def proxied_hosts(analysis: Analysis, origins: Collection[str] | None = None) -> dict[str, list[str]]:
@@ -20,7 +19,7 @@ def proxied_hosts(analysis: Analysis, origins: Collection[str] | None = None) ->
         if not each.error and (origins is None or name in origins):
             seen.add(name)
             if each.route == "proxy" and call.side is not Side.CLUSTER:
-                ending = f", {_ENDINGS[each.failure]}" if each.failure else ""
+                ending = f", {each.failures:,} {ENDINGS[each.failure]}" if each.failure else ""
                 reason = f"{name}: {counted(each.count, 'request')}{ending}"
                 hosts.setdefault(call.destinations[0].host.rstrip("."), []).append(reason)
     # A log misses what a program seldom does.

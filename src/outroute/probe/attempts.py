@@ -83,6 +83,8 @@ def _why_not(flow: Flow, vantage: Vantage) -> str | None:
     is_inside = call.side is Side.CLUSTER
     if not vantage.may_ask_metadata and (call.needs == "metadata" or any(is_metadata(s.host) for s in servers)):
         return "metadata addresses are contacted only with --metadata"
+    if call.source == "observed":
+        return "only a log names it, and shows how it ended"
     if not call.destinations:
         return "the sources do not show the destination"
     if is_inside and call.is_example:

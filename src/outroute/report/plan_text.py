@@ -23,7 +23,8 @@ def print_plan(console: Console, plan: Plan) -> None:
     # What an unscoped component does inside the cluster needs no row, unless it goes wrong.
     shown = [f for f in plan.flows if f.component in plan.grants or f.fault or f.call.side is not Side.CLUSTER]
     console.print(flow_table(shown))
-    if unscoped := dict.fromkeys(flow.component for flow in plan.flows if flow.component not in plan.grants):
+    components = (flow.component for flow in plan.flows if flow.call.source != "observed")
+    if unscoped := dict.fromkeys(name for name in components if name not in plan.grants):
         console.print()
         console.print(plain(f"In no scope, and given no proxy: {', '.join(unscoped)}."))
     print_findings(console, plan.findings)

@@ -56,7 +56,7 @@ def _doubts(observations: list[Observation]) -> Iterator[str]:
         unplaced = [each for each in observations if each.origin.doubt == doubt]
         requests = counted(sum(each.count for each in unplaced), "request")
         origins = list(dict.fromkeys(each.origin.name for each in unplaced))
-        yield f"Who made {requests} from {some_of(origins, 3)}. {doubt}"
+        yield f"the callers of {requests} from {some_of(origins, 3)}. {doubt}"
 
 
 def _gaps(summary: LogSummary, clients: LogClients, logs: Logs) -> Iterator[str]:

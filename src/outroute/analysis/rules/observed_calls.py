@@ -1,16 +1,17 @@
 """What logs and error messages show, and no setting in the sources explains."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from outroute.analysis.callers import Caller
 from outroute.analysis.findings import Finding, Severity
 from outroute.analysis.missing_entries import entry_for
 from outroute.analysis.model import Analysis
-from outroute.analysis.observed import has_proxy, quotes
+from outroute.analysis.observed import MOST_QUOTES, Suspects, quotes
 from outroute.cluster.calls.call import Call, Side
 from outroute.cluster.observation import Observation
 from outroute.cluster.traffic import CHALLENGES
-from outroute.formats.prose import counted, some_of
+from outroute.formats.prose import some_of
 
 _WAYS = {"proxy": "through the proxy", "direct": "direct", "error": "nowhere"}
 
@@ -19,52 +20,54 @@ def observed_findings(analysis: Analysis) -> Iterator[Finding]:
     observed = analysis.observed
     if not observed.all:
         return
-    callers = _Callers(analysis)
-    refused: dict[str, list[Observation]] = {}
+    callers = Suspects(observed, analysis.callers)
+    left = [each for each in observed.all if each not in observed.quoted]
+    yield from _by_destination(_of_logs([each for each in left if not each.error], callers, analysis))
     reported: dict[object, list[Observation]] = {}
-    for each in (each for each in observed.all if each not in observed.quoted):
-        if each.error:
+    for each in left:
+        # Where nothing has a proxy, a call that fails direct is not our subject.
+        if each.error and (each.route in ("proxy", "error") or (callers.with_proxy and len(each.error.diagnoses) == 1)):
             reported.setdefault((each.origin, each.error.diagnoses), []).append(each)
-            continue
-        call = observed.calls[each]
-        if observed.is_plan:
+    yield from (_reported(same, callers, analysis) for same in reported.values())
+
+
+def _of_logs(observations: list[Observation], callers: Suspects, analysis: Analysis) -> Iterator[Finding]:
+    is_plan = analysis.observed.is_plan
+    refused: dict[str, list[Observation]] = {}
+    for each in observations:
+        call = analysis.observed.calls[each]
+        if is_plan:
             yield from _rerouted(each, call, callers)
-        elif wrong_way := _unpredicted(each, call, callers, analysis) or _inside(each, call, analysis):
-            yield wrong_way
-            if call.side is Side.CLUSTER:
-                continue
-        if observed.is_plan and call.side is Side.CLUSTER:
+            if not callers.of(each) and callers.planned_route(each, call).route == "proxy":
+                yield from filter(None, [_inside(each, call, analysis, "warning")])
+        else:
+            yield from filter(None, [_unpredicted(each, call, callers) or _inside(each, call, analysis, "error")])
+        # How the proxy answers a call that it should never get is of no interest.
+        if call.side is Side.CLUSTER:
             continue
         if each.failure == "password-refused":
             refused.setdefault(each.origin.name, []).append(each)
         elif each.failure:
-            yield _failed(each, "warning" if observed.is_plan else "error")
-    yield from (_credentials_refused(same, observed.is_plan) for same in refused.values())
-    uses_proxy = any(map(has_proxy, analysis.callers))
-    for same in reported.values():
-        # Where nothing has a proxy, a call that fails direct is not our subject.
-        if same[0].route in ("proxy", "error") or (uses_proxy and same[0].error and len(same[0].error.diagnoses) == 1):
-            yield _reported(same, callers, analysis)
+            yield _failed(each, "warning" if is_plan else "error")
+    yield from (_credentials_refused(same, is_plan) for same in refused.values())
 
 
-class _Callers:
-    def __init__(self, analysis: Analysis) -> None:
-        self.main = [caller for caller in analysis.callers if caller.is_main]
-        self.with_proxy = [caller for caller in self.main if has_proxy(caller) or caller.planned_scope]
-        self._by_component: dict[str, list[Caller]] = {}
-        self._by_label: dict[str, list[Caller]] = {}
-        for caller in self.main:
-            if analysis.observed.is_made_by(caller.process):
-                self._by_component.setdefault(caller.component, []).append(caller)
-            for call in caller.calls:
-                if call.side is not Side.CLUSTER:
-                    self._by_label.setdefault(call.label, []).append(caller)
-
-    def of(self, each: Observation) -> list[Caller]:
-        return self._by_component.get(each.origin.name, [])
-
-    def known_to_make(self, call: Call) -> list[Caller]:
-        return self._by_label.get(call.label, [])
+def _by_destination(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """What many nodes' addresses show of one destination is one finding."""
+    alike: dict[object, list[Finding]] = {}
+    for finding in findings:
+        # Only the names of nodes, addresses and relays have a space.
+        who = finding.component.partition(" ")[0]
+        alike.setdefault((who, finding.rule, finding.severity, finding.message), []).append(finding)
+    for first, *rest in alike.values():
+        others = tuple(dict.fromkeys(each.component for each in rest if each.component != first.component))
+        yield replace(
+            first,
+            message=f"{first.message} The same holds for {some_of(others)}." if others else first.message,
+            others=others,
+            affects=tuple(flow for each in (first, *rest) for flow in each.affects),
+            evidence=tuple(quote for each in (first, *rest) for quote in each.evidence)[:MOST_QUOTES],
+        )
 
 
 def _names(callers: Iterable[Caller]) -> str:
@@ -87,16 +90,12 @@ def _finding(rule: str, severity: Severity, same: list[Observation], message: st
     )
 
 
-def _unpredicted(each: Observation, call: Call, callers: _Callers, analysis: Analysis) -> Finding | None:
+def _unpredicted(each: Observation, call: Call, callers: Suspects) -> Finding | None:
     suspects = callers.known_to_make(call) if each.origin.doubt else callers.of(each)
     decisions = [caller.routing.check(call).flow.decision for caller in suspects]
     if each.route != "proxy" or not decisions or any(decision.route != "direct" for decision in decisions):
         return None
-    whose = (
-        f"the settings of {some_of(list(dict.fromkeys(c.component for c in suspects)))}"
-        if each.origin.doubt
-        else "its settings"
-    )
+    whose = f"the settings of {_names(suspects)}" if each.origin.doubt else "its settings"
     return _finding(
         "proxied-against-settings",
         "error" if call.side is Side.CLUSTER else "warning",
@@ -107,27 +106,25 @@ def _unpredicted(each: Observation, call: Call, callers: _Callers, analysis: Ana
     )
 
 
-def _inside(each: Observation, call: Call, analysis: Analysis) -> Finding | None:
+def _inside(each: Observation, call: Call, analysis: Analysis, severity: Severity) -> Finding | None:
     if call.side is not Side.CLUSTER or each.route != "proxy":
         return None
     entry = entry_for(call.destinations[0], analysis.facts)
     message = f"The call to {call.label} reached the proxy, but it is inside the cluster."
     fix = f"Add `{entry}` to the caller's NO_PROXY. In a policy, `auto:{call.needs}` covers it."
-    return _finding("inside-call-proxied", "error", [each], message, fix)
+    return _finding("inside-call-proxied", severity, [each], message, fix)
 
 
 def _failed(each: Observation, severity: Severity) -> Finding:
     assert each.destination is not None
-    host, times = each.destination.host, counted(each.failures, "time")
+    host = each.destination.host
     if each.failure == "destination-denied":
-        message = f"The proxy denied {each.destination} {times}, and has not admitted it since."
+        message = f"The proxy denied {each.destination}, and has not admitted it since."
         fix = f"Ask for the proxy to admit {host}. If it is internal, add it to NO_PROXY."
         return _finding("proxy-denies", severity, [each], message, fix)
     who = "The proxy" if each.route == "proxy" else "The relay, going direct,"
-    message = f"{who} failed to reach {each.destination} {times}, and has not reached it since."
-    other_way = (
-        "If it is internal, add it to NO_PROXY." if each.route == "proxy" else "If it is outside, add it to `only`."
-    )
+    message = f"{who} failed to reach {each.destination}, and has not reached it since."
+    other_way = "internal, add it to NO_PROXY" if each.route == "proxy" else "outside, add it to `only`"
     return _finding("call-not-delivered", "warning", [each], message, f"Check that {host} is up. If it is {other_way}.")
 
 
@@ -137,35 +134,30 @@ def _credentials_refused(same: list[Observation], is_plan: bool) -> Finding:
         "proxy-refuses-credentials",
         "error" if count > CHALLENGES and not is_plan else "warning",
         same,
-        f"The proxy answered 407 {counted(count, 'time')}, for {some_of([str(e.destination) for e in same], 3)}, "
-        "and no success followed.",
+        f"The proxy answered 407 for {some_of([str(each.destination) for each in same], 3)}, and no success followed.",
         "Give the caller the proxy's credentials, or correct them, soon: repeated failures may lock the account.",
     )
 
 
-def _reported(same: list[Observation], callers: _Callers, analysis: Analysis) -> Finding:
+def _reported(same: list[Observation], callers: Suspects, analysis: Analysis) -> Finding:
     first = same[0]
     assert first.error is not None
     diagnosis, call = first.error.diagnoses[0], analysis.observed.calls.get(first)
-    if call and (unpredicted := _unpredicted(first, call, callers, analysis)):
+    if call and (unpredicted := _unpredicted(first, call, callers)):
         return unpredicted
     message = diagnosis.message if len(first.error.diagnoses) == 1 else f"Most likely: {diagnosis.message}"
     return _finding("reported-failure", "warning", same, message, diagnosis.fix)
 
 
-def _rerouted(each: Observation, call: Call, callers: _Callers) -> Iterator[Finding]:
-    suspects = callers.of(each)
-    if not suspects:
-        of_relay = [c for c in callers.main if each.origin.scope and c.planned_scope == each.origin.scope]
-        suspects = of_relay or callers.known_to_make(call) or callers.with_proxy
-    flows = {caller: caller.routing.check(call).flow for caller in suspects}
+def _rerouted(each: Observation, call: Call, callers: Suspects) -> Iterator[Finding]:
+    flows = {caller: caller.routing.check(call).flow for caller in callers.behind(each, call)}
     changed = {caller: flow for caller, flow in flows.items() if flow.decision.route not in (each.route, "unknown")}
     if not changed:
         return
     caller, flow = next(iter(changed.items()))
-    who = "it" if callers.of(each) else f"it, if the caller is {_names(changed)},"
+    who = "The policy" if callers.of(each) else f"From {_names(changed)}, the policy"
     message = (
-        f"The call to {call.label} went {_WAYS[each.route]}. The policy will send {who} "
+        f"The call to {call.label} went {_WAYS[each.route]}. {who} will send it "
         f"{_WAYS[flow.decision.route]}: {flow.decision.reason}."
     )
     host, scope = call.destinations[0].host, caller.scope
