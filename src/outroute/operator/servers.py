@@ -91,7 +91,7 @@ class Servers:
             log.exception("an admission request failed")
             reasons = ["the operator failed on this object, and left it as it is; see its log"]
             answer = without_settings("error", reasons, request, self.policies) if is_pod else Answer("error", reasons)
-        if is_pod and answer.result in ("refused", "reported") and not request.get("dryRun"):
+        if is_pod and (answer.result in ("refused", "reported") or answer.overrides) and not request.get("dryRun"):
             log.info("%s", answer.refusal or ": ".join(answer.warnings[:2]))
         body = json.dumps(answer.review(uid)).encode()
         self._metrics.count("admissions_total", webhook="pods" if is_pod else "policies", result=answer.result)

@@ -70,7 +70,7 @@ def own_file_findings(
     files = [file for file in ours if not is_certificate(file)]
     if not (theirs := {path: text for path, text in theirs.items() if "prox" in text.lower()}):
         return []
-    written = {file.path: theirs.get(file.path, "") * file.is_shared + file.content for file in files}
+    written = {file.path: (theirs.get(file.path, "") if file.is_shared else "") + file.content for file in files}
     units = [grant for grant in grants if grant.form in (Form.UNIT, Form.HOST)]
     return [
         replace(finding, fix=f"Remove that setting from your {finding.location.file}.", location=location)

@@ -29,6 +29,7 @@ class Answer:
     warnings: list[str] = field(default_factory=list)
     patch: list[Object] = field(default_factory=list)
     refusal: str = ""
+    overrides: bool = False  # It replaces settings that the pod had.
 
     def review(self, uid: str) -> Object:
         response: Object = {"uid": uid, "allowed": not self.refusal}
@@ -62,7 +63,8 @@ def admit_pod(request: Object, policies: Policies, settings: Settings) -> Answer
     if version.policy.spec.operator.report_only:
         change = f"get the settings of scope `{result.scope.name}`" if result.scope else "lose its proxy settings"
         return Answer("reported", [f"report only: {workload.name} would {change}", *warnings])
-    return Answer("injected", warnings, list(json_patch(pod, result.changed)))
+    overrides = any(finding.rule == "own-settings-replaced" for finding in result.findings)
+    return Answer("injected", warnings, list(json_patch(pod, result.changed)), overrides=overrides)
 
 
 def without_settings(result: str, reasons: list[str], request: Object, policies: Policies) -> Answer:
