@@ -171,7 +171,10 @@ def test_the_webhook_does_exactly_what_inject_does(lab, admin, work):
     defaulted, _ = admin.try_pod(admin.namespace("unscoped"), _opted_out_of_cleaning(injected["app"]))
     assert admitted["spec"] == defaulted["spec"]
     assert admitted["spec"]["initContainers"][0]["image"] == IMAGE
-    assert admitted["metadata"]["annotations"] == injected["app"]["metadata"]["annotations"]
+    by_webhook, by_inject = (
+        json.loads(each["metadata"]["annotations"]["outroute.dev/injected"]) for each in (admitted, injected["app"])
+    )
+    assert by_webhook == by_inject | {"by": "webhook"}
     for name in ("outroute-trusted-ca", "outroute-relay-builds"):
         assert admin.entries("configmaps", "same", name) == injected[name]["data"]
 

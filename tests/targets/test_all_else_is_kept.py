@@ -100,6 +100,24 @@ def test_pods(work):
     check()
 
 
+def test_kapp_controller(work):
+    own = optional(caCerts=TEXT, dangerousSkipTLSVerify=TEXT)
+    metadata = {"name": "kapp-controller-config", "namespace": "kapp-controller"}
+
+    @FEW
+    @given(own.filter(bool), st.sampled_from([("Secret", "stringData"), ("ConfigMap", "data")]))
+    def check(entries, form):
+        before = {"apiVersion": "v1", "kind": form[0], "metadata": metadata, form[1]: entries}
+        after = injected(work, work.policy("kapp-controller", **INSIDE, **CA), [before])
+        assert all(after[0][form[1]][key].startswith(text) for key, text in entries.items())
+        [undone] = injected(work, nothing(work), after)
+        assert {key: text.rstrip("\n") for key, text in undone[form[1]].items()} == {
+            key: text.rstrip("\n") for key, text in entries.items()
+        }
+
+    check()
+
+
 def test_cluster_api(work):
     patches = st.just({"patches": {"directory": "/etc/mine"}})
 

@@ -20,6 +20,7 @@ INSIDE = {"noProxy": ["auto:cluster"], "cluster": FACTS | NODES}
 CA = {"trustedCA": {"file": "ca.pem"}}
 CREDENTIALS = {"credentials": {"file": "proxy-login"}}
 CONTAINERD = {"/usr/lib/systemd/system/containerd.service": service()}
+DOCKER = "/etc/systemd/system/docker.service"
 DROP_IN = "/etc/systemd/system/containerd.service.d/zzz.conf"
 LATER = {DROP_IN: "[Service]\nEnvironmentFile=/etc/proxy\n", "/etc/proxy": "HTTPS_PROXY=http://old.corp.example\n"}
 
@@ -105,7 +106,13 @@ def test_kops_names_the_pods_that_lack_the_ca(work):
 @pytest.mark.parametrize(
     ("component", "files", "cause"),
     [
-        ("docker", {"/etc/systemd/system/docker.service": "[Service]\nExecStart=dockerd --no-proxy=*"}, "--no-proxy"),
+        ("docker", {DOCKER: "[Service]\nExecStart=dockerd --no-proxy=*"}, "--no-proxy"),
+        ("docker", {DOCKER: "[Service]\nExecStart=/usr/bin/env no_proxy=* dockerd"}, "no_proxy"),
+        (
+            "docker",
+            {DOCKER: "[Service]\nExecStart=dockerd --config-file /d", "/d": '{"proxies": {"no-proxy": "*"}}'},
+            "/d",
+        ),
         ("containerd", CONTAINERD | LATER, "HTTPS_PROXY"),
         ("apt", {"/etc/apt/apt.conf": 'Acquire::https::Proxy "http://old.corp.example";'}, "acquire::https::proxy"),
     ],
@@ -174,6 +181,15 @@ def test_a_cluster_class_patch_that_would_erase_the_settings_is_refused(work, op
     owner = {"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "ClusterClass", "metadata": {"name": "a"}, "spec": spec}
     result = run_inject(work, work.policy("containerd"), [owner, template])
     assert (result.exit_code, "`banner`" in said(result)) == (status, bool(status))
+
+
+def test_another_bootstrap_provider_is_not_passed_over_in_silence(work):
+    other = {
+        "apiVersion": "bootstrap.cluster.x-k8s.io/v1beta1",
+        "kind": "RKE2ConfigTemplate",
+        "metadata": {"name": "a"},
+    }
+    assert "RKE2ConfigTemplate a" in said(run_inject(work, work.policy("containerd"), [*cluster_api(), other]))
 
 
 def test_clusterctl_moves_the_machines_secret(work):

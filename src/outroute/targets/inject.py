@@ -23,7 +23,7 @@ from outroute.targets.gitops.releases import APPLICATION, HELM_RELEASE
 from outroute.targets.output import Materials
 from outroute.targets.pods import PodOptions, is_support_object, mutate_pod, support_references
 from outroute.targets.pods.made import maker_notes, mutate_resource
-from outroute.targets.provisioners import EDITORS
+from outroute.targets.provisioners import EDITORS, editor_of
 
 Identity = tuple[str, str, str]
 NAMESPACE_RULE = "namespace-assumed"
@@ -121,7 +121,7 @@ def _edits(
         yield workload.manifest, edit
     yield from _kapp_edits(manifests, workloads, plan, materials)
     for manifest in manifests:
-        if editor := EDITORS.get((manifest.group, manifest.kind)):
+        if editor := editor_of(manifest):
             yield manifest, editor(manifest, plan, materials)
         elif (manifest.group, manifest.kind) in (HELM_RELEASE, APPLICATION):
             yield manifest, edit_release(manifest, plan, materials, options)

@@ -1,11 +1,14 @@
 """Hand-made settings that meet outroute's, found by reading the node as it will be."""
 
+import posixpath
 from collections.abc import Collection, Iterator, Sequence
+from itertools import takewhile
 
 from outroute.analysis.findings import Finding
 from outroute.cluster.effective.node import node_processes
 from outroute.cluster.process import Process
 from outroute.cluster.tree import MemoryTree, Tree, locate_text, read_json
+from outroute.formats.command_line import parse_flags
 from outroute.formats.prose import listed
 from outroute.formats.untyped import mapping_at
 from outroute.location import Location
@@ -67,10 +70,9 @@ def _winners(grant: Grant, process: Process, prefix: str, ours: set[str]) -> Ite
     foreign = {name: setting.origin for name, setting in settings.items() if setting.origin.file not in ours}
     beaten = [(name, foreign[name]) for name in wanted if name in foreign]
     beaten += [(name, process.location) for name in wanted if name not in settings]
+    beaten += [(name, process.location) for name in _set_by_env_command(process.arguments)]
     if process.program and process.program.writer == "docker":
-        beaten += [(flag, process.location) for flag in _DOCKER_FLAGS for w in process.arguments if w.startswith(flag)]
-        if process.tree and any(mapping_at(read_json(process.tree, DAEMON_JSON), "proxies").values()):
-            beaten.append(("`proxies` in daemon.json", locate_text(process.tree, DAEMON_JSON, '"proxies"')))
+        beaten += _docker_settings(process)
     extra = [name for name in foreign if name in COMMON_VARIABLES or "::proxy" in name]
     if beaten:
         origin = beaten[0][1]
@@ -83,6 +85,21 @@ def _winners(grant: Grant, process: Process, prefix: str, ours: set[str]) -> Ite
         message = f"The hand-made {extra[0]} stays in effect beside outroute's settings."
         fix = "Remove it, and say what it says in the policy."
         yield Finding("hand-made-stays", "warning", grant.component, message, fix, location=foreign[extra[0]])
+
+
+def _set_by_env_command(arguments: Sequence[str]) -> list[str]:
+    """The proxy variables in `ExecStart=/usr/bin/env NAME=VALUE PROGRAM`."""
+    words = arguments[1:] if arguments and posixpath.basename(arguments[0]) == "env" else ()
+    names = (word.partition("=")[0] for word in takewhile(lambda word: "=" in word or word.startswith("-"), words))
+    return [name for name in names if name in COMMON_VARIABLES]
+
+
+def _docker_settings(process: Process) -> Iterator[tuple[str, Location]]:
+    flags = parse_flags(process.arguments)
+    yield from ((flag, process.location) for flag in _DOCKER_FLAGS if flags.get(flag.removeprefix("--")))
+    path = flags.get("config-file") or DAEMON_JSON
+    if process.tree and any(mapping_at(read_json(process.tree, path), "proxies").values()):
+        yield f"`proxies` in {path}", locate_text(process.tree, path, '"proxies"')
 
 
 def _overridden(process: Process, by_hand: Process, *, is_scoped: bool) -> Iterator[Finding]:

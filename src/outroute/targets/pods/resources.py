@@ -23,13 +23,13 @@ _MILLI, _MEBI = Fraction(1, 1000), Fraction(2**20)
 class _Need:
     request: Fraction
     limit: Fraction
-    least: Fraction  # Under a lower limit it does not start.
+    least: Fraction  # Under a lower limit it would not start, or not survive a reload.
     step: Fraction
 
 
 _NEEDS = {
     "cpu": _Need(10 * _MILLI, 250 * _MILLI, 50 * _MILLI, _MILLI),
-    "memory": _Need(64 * _MEBI, 192 * _MEBI, 64 * _MEBI, _MEBI),
+    "memory": _Need(64 * _MEBI, 192 * _MEBI, 96 * _MEBI, _MEBI),
 }
 
 

@@ -18,9 +18,14 @@ EDITORS: dict[tuple[str, str], Editor] = {
 }
 
 
+def editor_of(manifest: Manifest) -> Editor | None:
+    is_bootstrap = manifest.group in ("bootstrap.cluster.x-k8s.io", "controlplane.cluster.x-k8s.io")
+    return EDITORS.get((manifest.group, manifest.kind), cluster_api.report_other_provider if is_bootstrap else None)
+
+
 def bound_at_first_boot(manifests: Iterable[Manifest]) -> tuple[str, ...]:
     """The `auto:` words that the machines of these objects fill in by themselves."""
     return BOUND_AT_FIRST_BOOT if any((m.group, m.kind) in CONFIG_PATHS for m in manifests) else ()
 
 
-__all__ = ["EDITORS", "POLICY_ANNOTATION", "bootstrap_refusals", "bootstrap_secret", "bound_at_first_boot"]
+__all__ = ["EDITORS", "POLICY_ANNOTATION", "bootstrap_refusals", "bootstrap_secret", "bound_at_first_boot", "editor_of"]

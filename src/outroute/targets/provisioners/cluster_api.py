@@ -46,6 +46,16 @@ def edit_bootstrap(manifest: Manifest, plan: Plan, materials: Materials) -> Edit
     return _Editor(manifest, plan, materials).edit()
 
 
+def report_other_provider(manifest: Manifest, plan: Plan, materials: Materials) -> Edit:
+    if not (grants := bootstrap.bootstrap_grants(plan)):
+        return Edit()
+    message = f"{manifest.kind} {manifest.name} is not kubeadm's, so it stays as it is, and its machines get nothing."
+    fix = "Add to it the output of `outroute render`, with `--target node` or `--target talos`."
+    return Edit(
+        findings=[Finding("platform-limit", "warning", grants[0].component, message, fix, None, manifest.location)]
+    )
+
+
 class _Editor:
     def __init__(self, manifest: Manifest, plan: Plan, materials: Materials) -> None:
         self.manifest, self.plan, self.materials = manifest, plan, materials
