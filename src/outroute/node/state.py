@@ -100,16 +100,14 @@ class State:
             self._prune(number)
 
     def _prune(self, number: int) -> None:
-        """To hand back a shared file, its first change and the last change of its mode are still needed."""
+        """To hand back a shared file, its creation and the last change of its mode are still needed."""
         pruned, oldest = (self._read(name, _generation) or Generation([], []) for name in (_PRUNED, _name(number)))
         shared = (c for c in oldest.changes if any(each and has_block(each.content) for each in (c.before, c.after)))
         kept: dict[tuple[str, bool], Change] = {}
         for change in (*pruned.changes, *shared):
             before, after = (each and replace(each, content="") for each in (change.before, change.after))
-            bare = Change(change.path, change.place, before, after)
-            is_first = kept.setdefault((change.place, True), bare) is bare
-            if not is_first and (before and before.mode) != (after and after.mode):
-                kept[change.place, False] = bare
+            if after and after.mode != (before and before.mode):
+                kept[change.place, before is None] = Change(change.path, change.place, before, after)
         if (changes := list(kept.values())) != pruned.changes:
             self._write(_PRUNED, Generation(changes, []))
         self._disk.put(self._place(_name(number)), None)

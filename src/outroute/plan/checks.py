@@ -57,7 +57,9 @@ def _credentials_leak(grant: Grant) -> str | None:
         return "a static pod cannot refer to a Secret, and its mirror pod shows its variables"
     if grant.client.id == "java":
         return "Java prints its options when it starts"
-    programs = (grant.program, *(BUILT_IN.by_unit.get(unit) for unit, _ in grant.units))
+    owners = ((BUILT_IN.by_unit.get(unit), prefix) for unit, prefix in grant.units)
+    copiers = (p for p, prefix in owners if p and not (prefix and p.embeds and p.embeds.may_have_credentials))
+    programs = (grant.program, *copiers)
     return next((program.exposes_credentials for program in programs if program and program.exposes_credentials), None)
 
 
