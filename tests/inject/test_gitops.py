@@ -24,6 +24,7 @@ from tests.inject.streams import (
     text_of,
     workload,
 )
+from tests.lab.node import wait_for
 from tests.lab.programs import need
 from tests.provisioners import UPSTREAM
 from tests.support import PASSWORD, PROXY, REPOSITORY
@@ -296,6 +297,17 @@ def test_what_cannot_be_edited_safely_is_left_and_reported(work, data, scope, sa
     assert result.stdout == text_of(data) and said in " ".join(result.stderr.split())
 
 
+@pytest.mark.parametrize(("image", "field"), [("vendor/shop-0:1", "values"), ("another/program:1", "postRenderers")])
+def test_rendered_manifests_confirm_a_known_chart_and_name_its_services(work, image, field):
+    pod = workload(containers=[container(image=image)])
+    pod["metadata"]["labels"] = {"app.kubernetes.io/instance": "shop"}
+    service = {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "shop-redis", "namespace": "ci"}}
+    policy = pod_policy(work, noProxy=["auto:kubernetesAPI", "auto:clusterDNS"], cluster={"dnsDomain": "cluster.local"})
+    options = (*known(work), "-f", work.write("rendered.yaml", pod, service))
+    result = injected(work, policy, text_of(helm_release()), *options)
+    assert "shop-redis" in str(objects_in(result.stdout)[0]["spec"][field]) and "warning" not in result.stderr
+
+
 def test_a_list_that_would_hide_one_in_values_from_becomes_patches(work):
     data = helm_release(valuesFrom=[{"kind": "ConfigMap", "name": "shop"}])
     [release] = objects_in(injected(work, pod_policy(work), text_of(data), *known(work)).stdout)
@@ -377,7 +389,8 @@ CRD_FILES = [CRDS / "flux-helmreleases.yaml", CRDS / "argocd-applications.yaml"]
 def test_the_api_server_accepts_the_edited_objects_and_the_patched_pods(work, control_plane):
     for path in CRD_FILES:
         control_plane.kubectl("create", "-f", "-", input=path.read_text())
-    control_plane.kubectl("wait", "--for=condition=Established", "crd", "--all")
+    served = ("get", "helmreleases,applications")
+    wait_for(lambda: control_plane.kubectl(*served, check=False).returncode == 0, "the CRDs")
     for name in ("ci", "argocd"):
         control_plane.kubectl("create", "namespace", name)
 

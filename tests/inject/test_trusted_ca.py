@@ -24,6 +24,7 @@ from tests.inject.streams import (
 )
 from tests.lab.node import ADDRESS
 from tests.lab.programs import need
+from tests.support import findings
 
 CA = {"file": "ca.pem"}
 PORTS = {"public": 8441, "corporate": 8442, "stranger": 8443}
@@ -199,3 +200,16 @@ def test_javas_own_trust_store_stays_and_is_reported(work, own):
     result = injected(work, policy, text_of(workload(containers=[container(**own)])))
     assert "outroute-ca-java" not in result.stdout and "keytool" in result.stderr
     assert "proxyHost" in first_env(result.stdout)["JAVA_TOOL_OPTIONS"]
+
+
+@pytest.mark.parametrize(
+    "command", [[], ["/manager"], ["node", "a.js"], ["python3", "a.py"], ["java", "-jar", "a.jar"]]
+)
+def test_the_audit_finds_nothing_missing_in_what_inject_wrote(work, command):
+    make_ca(work)
+    policy = pod_policy(work, trustedCA=CA)
+    app = container(command=command, env={"API_URL": "https://api.vendor.example"})
+    output = work.run("inject", policy, input=text_of(workload(containers=[app]))).stdout
+    assert (
+        findings(work.json("audit", "--policy", policy, "-f", work.write("out.yaml", output)), "error", "warning") == []
+    )

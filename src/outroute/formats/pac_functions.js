@@ -1,14 +1,14 @@
 // The functions that a PAC file may call, and `outroute`, through which pac.py drives it. No name is ever looked up.
 (function (clientAddress) {
   const exec = RegExp.prototype.exec;
-  const uses = new Map();
-  const globs = new Map();
+  const uses = { __proto__: null };
+  const globs = { __proto__: null };
+  const domains = { __proto__: null };
   let namesResolve = false;
 
   // Note each distinct use once, with the line of the PAC file that made it.
   function note(kind, text) {
-    const key = `${kind} ${text}`;
-    if (!uses.has(key)) uses.set(key, [kind, String(text), new Error().stack]);
+    return (uses[`${kind} ${text}`] ??= [kind, String(text), new Error().stack]);
   }
 
   function number(address) {
@@ -33,22 +33,22 @@
   }
 
   function compile(glob) {
-    const parts = [...glob].map((c) => (c === "*" ? ".*" : c === "?" ? "." : ".+$^{}\\".includes(c) ? `\\${c}` : c));
     note("pattern", glob);
+    const suffix = exec.call(/^\*([\w.-]+)$/, glob)?.[1];
+    if (suffix) return (text) => `${text}`.endsWith(suffix);
+    const parts = [...glob].map((c) => (c === "*" ? ".*" : c === "?" ? "." : ".+$^{}\\".includes(c) ? `\\${c}` : c));
     // As in browsers, brackets and bars keep the meaning that they have in a regular expression.
-    return new RegExp(`^${parts.join("")}$`);
+    const pattern = new RegExp(`^${parts.join("")}$`);
+    return (text) => exec.call(pattern, text) !== null;
   }
 
   const unanswered = (kind, name, answer) => () => (note(kind, name), answer);
   Object.assign(globalThis, {
     isPlainHostName: (host) => !host.includes(".") && !host.includes(":"),
-    dnsDomainIs: (host, domain) => (note("pattern", domain), host.endsWith(domain)),
+    dnsDomainIs: (host, domain) => ((domains[domain] ??= note("pattern", domain)), host.endsWith(domain)),
     localHostOrDomainIs: (host, name) => (note("pattern", name), host === name || name.startsWith(`${host}.`)),
     dnsDomainLevels: (host) => (note("levels", "dnsDomainLevels"), host.split(".").length - 1),
-    shExpMatch(text, glob) {
-      if (!globs.has(glob)) globs.set(glob, compile(String(glob)));
-      return exec.call(globs.get(glob), text) !== null;
-    },
+    shExpMatch: (text, glob) => (globs[glob] ??= compile(String(glob)))(text),
     isInNet(host, network, mask) {
       note("network", `${network}/${mask}`);
       const [address, wanted, kept] = [resolve(host, `isInNet(${network})`), network, mask].map(number);
@@ -88,7 +88,7 @@
   }
 
   globalThis.outroute = {
-    uses: () => JSON.stringify([...uses.values()]),
+    uses: () => JSON.stringify(Object.values(uses)),
     find(url, host) {
       try {
         return find(url, host);

@@ -1,42 +1,34 @@
 """Bring a HelmRelease or an Application into line with the policy: by values if they can say it, else by patches."""
 
-import json
 import re
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from typing import Any
 
 from outroute.analysis.findings import Finding
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.record import RECORD_ANNOTATION, Claim, Record, record_of
 from outroute.cluster.workloads import CLIENT_ANNOTATION, INJECT_ANNOTATION, Container, Workload
-from outroute.errors import InputError
-from outroute.formats.splice import splice
-from outroute.formats.untyped import dig, list_at, mapping_at, text_at, texts_at
-from outroute.formats.yaml_documents import dump_documents
+from outroute.formats.untyped import dig, list_at, mapping_at
 from outroute.plan.model import Plan, plan_of_one
-from outroute.plan.overlay import is_own_proxy_setting, written_processes
+from outroute.plan.overlay import written_processes
 from outroute.programs.model import Program
 from outroute.routing.clients.java import TOOL_OPTIONS
-from outroute.targets.editing import Edit, Object, check_shape, load_mapping, put
+from outroute.targets.editing import Edit, Object, put
+from outroute.targets.gitops.fields import claims_of, own_patches, put_claims, put_patches, put_values, values_of
 from outroute.targets.gitops.patches import (
     change_patch,
     first_container_patches,
-    is_ours,
     patch,
     target_of,
     written_variables,
 )
 from outroute.targets.gitops.releases import INSTANCE_LABEL, Release, releases_of
-from outroute.targets.gitops.values import Place, places_of
+from outroute.targets.gitops.values import Place, places_of, proxy_settings_in, shared_env
 from outroute.targets.output import Materials
 from outroute.targets.pods import PodOptions, mutate_pod
 from outroute.targets.pods.variables import without_claim
 
-# Which variables in the values are outroute's. Patches are known by their first line.
-VALUES_ANNOTATION = "outroute.dev/values"
-_FORMAT = 1
 _CONTAINER = "outroute-first"
 _NAME_LABEL = "app.kubernetes.io/name"
 _RENDERED = "Give the rendered manifests with -f (from `helm template` or `kustomize build`), or use --live"
@@ -54,35 +46,15 @@ class _StandIn(Workload):
 
 
 def edit_release(manifest: Manifest, plan: Plan, materials: Materials, options: PodOptions) -> Edit:
-    edit, data, earlier = Edit(), deepcopy(manifest.data), _claims_of(manifest)
+    edit, data, earlier = Edit(), deepcopy(manifest.data), claims_of(manifest)
     claims: dict[str, Claim] = {}
     for release in releases_of(manifest):
         editor = _ReleaseEditor(manifest, release, plan, materials, options, edit)
         claims |= editor.run(data, earlier)
-    record = {key: {part: names for part, names in vars(claim).items() if names} for key, claim in claims.items()}
-    text = json.dumps({"format": _FORMAT, "values": record}, separators=(",", ":")) if claims else ""
-    if text or earlier:
-        check_shape(manifest, ("metadata", "annotations"), dict)
-        put(data, ("metadata", "annotations", VALUES_ANNOTATION), text)
+    put_claims(manifest, data, claims)
     edit.changed = None if data == manifest.data else data
     edit.findings = list({(f.rule, f.component, f.message): f for f in edit.findings}.values())
     return edit
-
-
-def _claims_of(manifest: Manifest) -> dict[str, Claim]:
-    """By the chart's name and the path in its values."""
-    path = ("metadata", "annotations", VALUES_ANNOTATION)
-    try:
-        record = json.loads(text_at(manifest.data, *path) or json.dumps({"format": _FORMAT}))
-    except (ValueError, RecursionError):
-        record = None
-    if dig(record, "format") != _FORMAT:
-        message = "is damaged, or was written by a later outroute; upgrade, or start again from the original manifest"
-        raise InputError(message, manifest.location.at(*path))
-    return {
-        key: Claim(tuple(texts_at(held, "added")), tuple(texts_at(held, "merged")))
-        for key, held in mapping_at(record, "values").items()
-    }
 
 
 class _ReleaseEditor:
@@ -97,8 +69,8 @@ class _ReleaseEditor:
 
     def run(self, data: Object, earlier: dict[str, Claim]) -> dict[str, Claim]:
         """Changes `data`, and returns the claims on its values."""
-        written = self._values(data)
-        values, old_patches = deepcopy(written), self._old_patches()
+        written = values_of(self.manifest, self.release)
+        values, old_patches = deepcopy(written), own_patches(self.manifest, self.release)
         old_variables = [variable for entry in old_patches for variable in written_variables(entry)]
         if not self.rendered and any(dig(entry, "target", "name") for entry in old_patches):
             message = "Its patches were made from its rendered manifests, and would lose what those showed."
@@ -120,9 +92,9 @@ class _ReleaseEditor:
             else:
                 self._cannot_patch()
         if values != written:
-            self._put_values(data, values)
+            put_values(self.manifest, self.release, data, values)
         if self.release.patches:
-            self._put_patches(data, patches)
+            put_patches(self.manifest, self.release, data, patches)
         if (claims or patches) and self.release.is_remote:
             self.edit.notes.append(
                 f"{self.name} is installed in another cluster. The policy and its facts must be that cluster's, "
@@ -170,7 +142,7 @@ class _ReleaseEditor:
 
     def _keeps_own(self, values: Object) -> bool:
         """Half of each set would suit neither. Only `_by_values` can replace those that it knows."""
-        own = next(_proxy_settings_in(values), None)
+        own = next(proxy_settings_in(values), None)
         if own and not self.options.replace:
             fix = "Remove them, or have them replaced (`inject --replace`)."
             self._warn("own-settings-kept", f"Its values set their own proxy ({own}), so it is left as it is.", fix)
@@ -194,7 +166,9 @@ class _ReleaseEditor:
         self, bare: Object, written: Object, earlier: dict[str, Claim]
     ) -> tuple[Object, dict[str, Claim]] | None:
         """None unless the values can carry all that each of the chart's programs should get."""
-        if not (self.charts and self.release.values):
+        shown = {w.program_of(container) for w in self.rendered for container in w.containers}
+        # A chart that runs none of the programs only has the name of the known one.
+        if not (self.charts and self.release.values) or (shown and shown.isdisjoint(self._programs())):
             return None
         values, edit = deepcopy(bare), Edit()
         wanted: dict[str, list[tuple[Place, list[Object], Claim | None]]] = {}
@@ -216,7 +190,7 @@ class _ReleaseEditor:
         for (place, env, claim), *others in wanted.values():
             if any(other_claim != claim for _, _, other_claim in others):
                 return None
-            if (joined := _joined([env, *(other for _, other, _ in others)])) is None:
+            if (joined := shared_env([env, *(other for _, other, _ in others)])) is None:
                 return None
             if claim:
                 place.write(values, joined)
@@ -232,10 +206,6 @@ class _ReleaseEditor:
         hides_a_list = place.is_list and self.release.has_other_values and dig(values, *place.key.split(".")) is None
         beaten = (f"{name}.".replace("[", ".") for name in self.release.parameters)
         return not hides_a_list and not any(name.startswith(f"{path}.") for name in beaten for path in place.paths)
-
-    def _old_patches(self) -> list[Object]:
-        held = list_at(self.manifest.data, *self.release.patches) if self.release.patches else []
-        return list(filter(is_ours, [*held, *(e for item in held for e in list_at(item, "kustomize", "patches"))]))
 
     def _exact_patches(self, old_variables: list[Object]) -> Iterator[Object]:
         for workload in (_with_record(workload, old_variables) for workload in self.rendered):
@@ -276,49 +246,6 @@ class _ReleaseEditor:
                 fix = f"A list here would hide the one in `valueFiles`: move {paths} here, even if empty. Or: {fix}"
         self._warn("release-not-edited", message, fix)
 
-    def _values(self, data: Object) -> Object:
-        held = dig(data, *self.release.values) if self.release.values else None
-        where = self.manifest.location.at(*self.release.values)
-        if isinstance(held, str) and self.release.values[-2:] == ("helm", "values"):
-            return load_mapping(held, where)
-        if not isinstance(held, dict | None):
-            raise InputError("must be a mapping; if it is a template, render it first", where)
-        return deepcopy(held or {})
-
-    def _put_values(self, data: Object, values: Object) -> None:
-        *top, key = self.release.values
-        old = dig(data, *self.release.values)
-        new: Any = values
-        if isinstance(old, str) and values:
-            has_values = load_mapping(old, self.manifest.location)
-            new = (
-                splice(old, [values], file=self.manifest.location.file).text
-                if has_values
-                else old + dump_documents(values)
-            )
-        if top == ["spec"]:
-            put(data, ("spec", str(key)), new)
-        else:
-            source = dig(data, *top[:-1])
-            put(source, ("helm", str(key)), new, keep="chart" not in source)
-
-    def _put_patches(self, data: Object, patches: list[Object]) -> None:
-        *top, key = self.release.patches
-        old = dig(data, *self.release.patches)
-        if not isinstance(old, list | None):
-            raise InputError("must be a list", self.manifest.location.at(*self.release.patches))
-        if top != ["spec"]:
-            kept = [entry for entry in old or () if not is_ours(entry)]
-            put(dig(data, *top[:-1]), ("kustomize", str(key)), kept + patches, keep=1)
-            return
-        renderers = []
-        for renderer in old or ():
-            entries = list_at(renderer, "kustomize", "patches")
-            if any(map(is_ours, entries)):
-                put(renderer, ("kustomize", "patches"), [entry for entry in entries if not is_ours(entry)])
-            renderers += [renderer] if renderer else []
-        put(data, ("spec", str(key)), renderers + ([{"kustomize": {"patches": patches}}] if patches else []))
-
 
 def _with_record(workload: Workload, ours: list[Object]) -> Workload:
     """A running pod that got these variables from values, or from patches made unseen, has no record of that."""
@@ -343,31 +270,3 @@ def _gather(into: Edit, edit: Edit) -> None:
     into.secrets += edit.secrets
     into.notes += edit.notes
     into.findings += edit.findings
-
-
-def _joined(envs: list[list[Object]]) -> list[Object] | None:
-    """One `env` for programs that share it. They may differ only in the names that they bypass."""
-    joined = []
-    for variables in zip(*envs, strict=False):
-        if variables[0]["name"].upper() == "NO_PROXY" and all("value" in variable for variable in variables):
-            words = (word for variable in variables for word in str(variable["value"]).split(","))
-            joined.append(variables[0] | {"value": ",".join(dict.fromkeys(words))})
-        elif all(variable == variables[0] for variable in variables):
-            joined.append(variables[0])
-        else:
-            return None
-    return joined
-
-
-def _proxy_settings_in(values: Any) -> Iterator[str]:
-    """The names of proxy variables, and of values such as `httpsProxy`, that are set anywhere in a chart's values."""
-    if isinstance(values, list):
-        for item in values:
-            yield from _proxy_settings_in(item)
-    elif isinstance(values, dict):
-        named = {text_at(values, "name") or text_at(values, "key"): values.get("value") or values.get("valueFrom")}
-        for key, value in (values | named).items():
-            name = str(key).replace("Proxy", "_proxy")
-            if value and not isinstance(value, bool) and is_own_proxy_setting(name, str(value)):
-                yield str(key)
-            yield from _proxy_settings_in(value)

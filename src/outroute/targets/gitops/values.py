@@ -1,11 +1,12 @@
 """A chart's values, read and written as if they were a container's `env`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from outroute.formats.command_line import comma_list
 from outroute.formats.untyped import dig, list_at, mapping_at, text_at
+from outroute.plan.overlay import is_own_proxy_setting
 from outroute.programs.model import Chart
 from outroute.targets.editing import Object, put
 
@@ -100,3 +101,31 @@ def places_of(chart: Chart) -> list[Place]:
     """The one to prefer comes first."""
     places = [Place(chart, False)] if chart.env else []
     return places + ([Place(chart, True)] if chart.http_proxy or chart.https_proxy else [])
+
+
+def shared_env(envs: list[list[Object]]) -> list[Object] | None:
+    """One `env` for programs that share it. They may differ only in the names that they bypass."""
+    joined = []
+    for variables in zip(*envs, strict=False):
+        if variables[0]["name"].upper() == "NO_PROXY" and all("value" in variable for variable in variables):
+            words = (word for variable in variables for word in str(variable["value"]).split(","))
+            joined.append(variables[0] | {"value": ",".join(dict.fromkeys(words))})
+        elif all(variable == variables[0] for variable in variables):
+            joined.append(variables[0])
+        else:
+            return None
+    return joined
+
+
+def proxy_settings_in(values: Any) -> Iterator[str]:
+    """The names of proxy variables, and of values such as `httpsProxy`, that are set anywhere in a chart's values."""
+    if isinstance(values, list):
+        for item in values:
+            yield from proxy_settings_in(item)
+    elif isinstance(values, dict):
+        named = {text_at(values, "name") or text_at(values, "key"): values.get("value") or values.get("valueFrom")}
+        for key, value in (values | named).items():
+            name = str(key).replace("Proxy", "_proxy")
+            if value and not isinstance(value, bool) and is_own_proxy_setting(name, str(value)):
+                yield str(key)
+            yield from proxy_settings_in(value)
