@@ -8,6 +8,7 @@ import pytest
 
 from tests.lab.node import ADDRESS, OUTSIDE_ADDRESS, wait_for
 from tests.lab.squid import Squid
+from tests.support import OUTROUTE
 
 pytestmark = pytest.mark.lab
 
@@ -148,3 +149,24 @@ def test_plan_predicts_exactly_the_calls_that_fail(control_plane, squid, work, n
 def test_control_without_a_proxy_cannot_reach_the_outside_webhook(control_plane, squid, work):
     _, failed, seen = carry_out(control_plane, squid, work, work.policy("containerd"))
     assert (failed, seen) == ({"URL webhook"}, set())
+
+
+def test_a_leak_through_kubeadm_fails_a_webhook_until_audit_fixes_it(control_plane, squid):
+    node, call = control_plane.node, CALLS["webhook"][0].split()
+    leaked = {"HTTPS_PROXY": squid.url, "HTTP_PROXY": squid.url}
+    node.run("kubeadm", "init", "phase", "control-plane", "apiserver", "--config", control_plane.config, env=leaked)
+    control_plane.start_api_server()
+    assert "failed calling webhook" in control_plane.kubectl(*call, check=False).stderr
+    assert "hook.default.svc:443" in squid.targets()
+
+    copy = node.folder / "tree"
+    (copy / "etc").mkdir(parents=True)
+    manifest = "etc/kubernetes/manifests/kube-apiserver.yaml"
+    node.run("cp", "-r", "/etc/kubernetes", copy / "etc")
+    fixed = node.run(*OUTROUTE, "audit", "--root", copy, "-f", node.folder / "objects.yaml", "--fix")
+    node.run("cp", copy / manifest, f"/{manifest}")
+    control_plane.start_api_server()
+
+    assert "fixed error kube-apiserver [inherited-proxy]" in fixed.stdout
+    assert control_plane.kubectl(*call, check=False).returncode == 0
+    control_plane.api_server.stop()

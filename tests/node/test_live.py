@@ -251,3 +251,17 @@ def test_without_systemd_files_are_written_but_restart_is_refused(node, work):
     policy = work.policy("containerd")
     assert "systemd does not answer" in live.outroute("apply", policy, "--no-probe", "--restart", status=1).stderr
     assert "systemctl restart containerd" in live.outroute("apply", policy, "--no-probe").stdout
+
+
+def test_audit_fixes_through_the_journal_and_rollback_undoes_it(live):
+    path = "/etc/systemd/system/containerd.service.d/proxy.conf"
+    broken = f'[Service]\nEnvironment="HTTPS_PROXY={PROXY}" "NO_PROXY=localhost;.svc"\n'
+    live.write(path, broken)
+
+    assert "restarted containerd" in live.outroute("audit", "--root", "/", "--fix", "--restart").stdout.lower().replace(
+        "\n ", ""
+    )
+    assert live.running_environment("containerd")["NO_PROXY"] == "localhost,.svc"
+
+    live.outroute("rollback")
+    assert live.read(path) == broken

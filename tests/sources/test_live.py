@@ -253,3 +253,23 @@ def test_a_warning_event_confirms_a_finding(lab):
     first = lab.audit("--live")["findings"][0]
     assert first["component"] == "shop/plain" and "Event shop/refused" in first["evidence"][0]
     assert not any(request["requestURI"].partition("?")[0].endswith("/log") for request in lab.requests())
+
+
+def test_diff_prints_commands_that_work_and_fix_changes_nothing(lab):
+    def broken(name, **metadata):
+        env = [{"name": "HTTPS_PROXY", "value": PROXY}, {"name": "NO_PROXY", "value": "localhost;10.96.0.1"}]
+        made = deployment(name, env=env)
+        return made | {"metadata": made["metadata"] | metadata}
+
+    flux = {"helm.toolkit.fluxcd.io/name": "shop", "helm.toolkit.fluxcd.io/namespace": "flux"}
+    lab.control_plane.apply(broken("by-hand"), broken("by-flux", labels=flux))
+
+    assert "never changes a live cluster" in lab.run("audit", "--live", "--fix").stdout
+    assert {event["verb"] for event in lab.requests()} <= {"get", "list"}
+    script = lab.run("audit", "--live", "--diff").stdout
+
+    assert "HelmRelease flux/shop" in script and "patch deployment.apps by-flux" not in script
+    assert PASSWORD not in script
+    lab.node.run("sh", "-ec", script, env={"KUBECONFIG": str(lab.node.folder / "kubeconfig")})
+    left = {finding["component"] for finding in lab.audit("--live")["findings"] if finding["rule"] == "list-syntax"}
+    assert left == {"shop/by-flux"}

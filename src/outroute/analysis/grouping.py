@@ -64,6 +64,7 @@ def _joined(group: Sequence[Finding], fix: Fix | str | None = None, opening: str
         fix=fix or _one_fix(group),
         affects=affects,
         others=others,
+        evidence=tuple(dict.fromkeys(quote for finding in group for quote in finding.evidence))[:_MOST_DESTINATIONS],
     )
 
 

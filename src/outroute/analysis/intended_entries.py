@@ -17,6 +17,7 @@ from outroute.routing.spelling import spell
 
 QUOTES = "\"'`\u201c\u201d\u2018\u2019"
 _TRIAL_PROXY = "http://proxy.invalid:3128"
+_MOST_WORDS = 8  # For one range.
 PUBLIC_ENDINGS = ("com", "net", "org", "io", "dev", "cloud", "co", "app")
 
 
@@ -102,7 +103,7 @@ def words_for(entries: Sequence[Entry], clients: Clients, known: Sequence[Destin
             ):
                 continue
             spelled = _spelled(entry, client, tuple(inside))
-            if len(spelled) > 8 and entry.network:
+            if len(spelled) > _MOST_WORDS and entry.network:
                 spelled = tuple(w for d in inside for w in _spelled(Entry.for_host(d.host), client, ()))
             words += [word for word in spelled if word not in words and not any(fails_on(c, word) for c in clients)]
     return words
@@ -115,4 +116,5 @@ def _separator(client: Client) -> str:
 @lru_cache(maxsize=4096)
 def _spelled(entry: Entry, client: Client, known: tuple[Destination, ...]) -> tuple[str, ...]:
     # apt's own spelling is for its options. In a variable it takes plain suffixes, as wget does.
-    return spell([entry], client_named("wget") if client.id == "apt" else client, known).words
+    reader = client_named("wget") if client.id == "apt" else client
+    return spell([entry], reader, known, expand=not entry.network or entry.network.num_addresses <= _MOST_WORDS).words

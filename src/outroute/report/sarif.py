@@ -10,6 +10,7 @@ from outroute import __version__
 from outroute.analysis.findings import Finding
 from outroute.analysis.fixes import Replacement
 from outroute.analysis.rules import RULES
+from outroute.formats.prose import some_of
 from outroute.location import Location, dotted
 from outroute.redaction import printable
 from outroute.report.as_json import Json
@@ -43,7 +44,8 @@ def _rule(name: str) -> Json:
 
 
 def _result(finding: Finding, names: list[str], seen: Counter[str]) -> Json:
-    lines = [f"{finding.component}: {finding.message}"]
+    lines = [f"{some_of(finding.components)}: {finding.message}"]
+    lines += [f"Seen: {quote}" for quote in finding.evidence]
     lines += [f"{label}: {text}" for label, text in (("Symptom", finding.symptom), ("Fix", finding.fix)) if text]
     # Without the line, so that a finding keeps its identity when the file around it changes.
     identity = ascii((finding.rule, finding.component, finding.destination, finding.location and finding.location.file))

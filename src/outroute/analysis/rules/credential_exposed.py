@@ -55,7 +55,8 @@ def credential_exposed(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _with_passwords(process: Process) -> Iterator[tuple[str, Setting]]:
-    for name, setting in process.settings.items():
+    # A setting that has no effect any more still shows its password.
+    for name, setting in (*process.settings.items(), *process.overridden):
         text, folded = setting.text, name.lower()
         if not text or (setting.inherited_from and process.form is not Form.STATIC_POD):
             continue

@@ -238,7 +238,7 @@ function drawPatch(lines) {
 }
 
 function drawFinding(finding) {
-  const details = [["Symptom", finding.symptom], ["At", finding.location], ["Fix", finding.fix]];
+  const details = [...finding.evidence.map((quote) => ["Seen", quote]), ["Symptom", finding.symptom], ["At", finding.location], ["Fix", finding.fix]];
   return html(
     "article",
     { class: `card finding ${finding.severity}` },
