@@ -1,6 +1,6 @@
 """A whole `outroute audit` of a large cluster, beside a program that only parses the same file.
 
-    python -m benchmarks.scale [json] [yaml] [limit]
+    python -m benchmarks.scale [json] [yaml] [limit] [growth]
 
 Each figure is a fresh process's CPU time and peak memory. `limit` writes 1.5 GB to a temporary folder.
 """
@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.generated_cluster import write_cluster
+from benchmarks.growth import USUAL, write_distinct
 
 LARGE = (15_000, 500)
 LIMIT = (150_000, 5_000)  # The most pods and nodes that Kubernetes supports.
@@ -55,6 +56,21 @@ def audit(path: Path, size: tuple[int, int], runs: int) -> Cost:
     return cost
 
 
+def growth(folder: Path) -> None:
+    """Ten times each part, and then all, over the usual size. The command's start-up is in both figures."""
+    path, output = folder / "distinct.json", folder / "report"
+    sizes = {"usual": USUAL} | {part: USUAL | {part: 10 * count} for part, count in USUAL.items()}
+    sizes["all"] = {part: 10 * count for part, count in USUAL.items()}
+    for command in (("audit", "-o", "json"), ("audit", "--diff"), ("init",)):
+        seconds = {}
+        for name, size in sizes.items():
+            write_distinct(path, **size)
+            seconds[name] = measure("-m", "outroute", *command, "-f", path, output=output, runs=1).seconds
+        usual = seconds.pop("usual")
+        ratios = ", ".join(f"{name} {each / usual:.1f}" for name, each in seconds.items())
+        print(f"{' '.join(command)}: {usual:.2f} s; ten times the {ratios} (target: at most 10)")
+
+
 def main(parts: list[str]) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -67,10 +83,12 @@ def main(parts: list[str]) -> None:
                 theirs = measure("-c", f"{program}; import os; os._exit(0)", path, output=folder / "report", runs=runs)
                 print(f"  {peer}: {theirs}")
                 print(f"  ratio: {ours[form].seconds / theirs.seconds:.2f} (target: at most {target})")
+        if "growth" in parts:
+            growth(folder)
         if "limit" in parts:
             cost = audit(folder / "cluster.json", LIMIT, 1)
             print(f"  ten times the pods took {cost.seconds / ours['json'].seconds:.1f} times as long")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or [*PEERS, "limit"])
+    main(sys.argv[1:] or [*PEERS, "growth", "limit"])

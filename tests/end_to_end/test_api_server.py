@@ -167,6 +167,8 @@ def test_a_leak_through_kubeadm_fails_a_webhook_until_audit_fixes_it(control_pla
     node.run("cp", copy / manifest, f"/{manifest}")
     control_plane.start_api_server()
 
-    assert "fixed error kube-apiserver [inherited-proxy]" in fixed.stdout
+    assert "fixed error kube-apiserver" in fixed.stdout
     assert control_plane.kubectl(*call, check=False).returncode == 0
+    # The proxy has stayed, since this webhook needs it.
+    assert control_plane.kubectl(*CALLS["URL webhook"][0].split(), check=False).returncode == 0
     control_plane.api_server.stop()

@@ -258,9 +258,7 @@ def test_audit_fixes_through_the_journal_and_rollback_undoes_it(live):
     broken = f'[Service]\nEnvironment="HTTPS_PROXY={PROXY}" "NO_PROXY=localhost;.svc"\n'
     live.write(path, broken)
 
-    assert "restarted containerd" in live.outroute("audit", "--root", "/", "--fix", "--restart").stdout.lower().replace(
-        "\n ", ""
-    )
+    assert "Restarted\n  containerd" in live.outroute("audit", "--root", "/", "--fix", "--restart").stdout
     assert live.running_environment("containerd")["NO_PROXY"] == "localhost,.svc"
 
     live.outroute("rollback")

@@ -134,7 +134,7 @@ def _print(audit: Audit, output: str, fixed: "Fixed | None" = None, *, all_calls
     if fixed and output == "json":
         click.echo(dumps(audit_json(audit) | fixed.as_json()))
     elif fixed:
-        click.echo("\n".join(fixed.lines()), err=output != "text")
+        click.echo("\n".join(fixed.lines(audit)), err=output != "text")
         if output != "text":
             click.echo(render_audit(audit, output))
     elif output == "text":

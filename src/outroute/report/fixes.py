@@ -4,11 +4,13 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from outroute.analysis.audit import Audit
 from outroute.analysis.findings import Finding
 from outroute.analysis.fixes import AddToPolicy, Fix, MoveFile, Replacement
 from outroute.formats.prose import counted, some_of
 from outroute.redaction import mask_text, printable
 from outroute.report.as_json import Json, finding_json
+from outroute.report.audit import summary
 from outroute.report.patch import FilePatch
 
 
@@ -30,13 +32,14 @@ class Fixed:
             "restarted": self.restarted,
         }
 
-    def lines(self) -> Iterator[str]:
-        """The report in text."""
-        return map(printable, self._lines())
+    def lines(self, audit: Audit) -> Iterator[str]:
+        """The report in text. `audit` is that of the result."""
+        return map(printable, self._lines(audit))
 
-    def _lines(self) -> Iterator[str]:
+    def _lines(self, audit: Audit) -> Iterator[str]:
         done = f"Fixed {counted(len(self.findings), 'finding')} in {counted(len(self.files), 'file')}"
         yield f"{done if self.files else 'No file was changed'}; {counted(len(self.left), 'finding')} left."
+        yield f"{'Once that is in effect: ' if self.files else ''}{summary(audit.flows, audit.findings)}"
         for finding in self.findings:
             yield from ("", f"fixed {_title(finding)}", f"  {finding.message}", f"  {finding.fix}")
         for finding, reason in self.left:
@@ -44,7 +47,8 @@ class Fixed:
             yield from (
                 f"  {label}: {text}" for label, text in (("at", finding.location), ("fix", finding.fix)) if text
             )
-        sections = {"Changed": self.files, "Restarted": self.restarted, "To put the changes into effect": self.steps}
+        sections = {"Not seen": audit.unseen, "Changed": self.files, "Restarted": self.restarted}
+        sections["To put the changes into effect"] = self.steps
         for title, items in sections.items():
             yield from ("", title, *(f"  {item}" for item in items)) if items else ()
         if self.can_roll_back:
