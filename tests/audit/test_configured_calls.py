@@ -213,3 +213,14 @@ def test_a_node_program_with_a_proxy_agent_needs_no_switch(work):
     env = variables() | {"FEED_URL": "https://feed.vendor.test"}
     assert audit(work, Cluster([deployment(env, "node:22")]))["findings"]
     assert calls(work, deployment(env | {"GLOBAL_AGENT_HTTP_PROXY": PROXY}, "node:22")) == {FEED: "proxy"}
+
+
+def test_a_secret_that_looks_like_an_address_is_not_shown(work):
+    report = audit(
+        work, Cluster(mounting({"app.yaml": "api: {key: 'hunter:4821'}"}, variables() | {"API_TOKEN": "hunter:4821"}))
+    )
+    assert "hunter" not in str(report)
+
+
+def test_a_custom_resources_own_proxy_field_makes_its_calls_unknown(work):
+    assert calls(work, task(proxySecretRef={"name": "proxy"})) == {FEED: "unknown"}

@@ -162,7 +162,7 @@ class CallFinder:
         """Any container with a token can call the API. Few that have no role do."""
         workload = process.workload
         assert workload is not None
-        may_call = calls_the_api(process)
+        may_call = calls_the_api(process) if process.arguments else True
         if may_call is False or not self._has_token(workload):
             return []
         if may_call is None or any(word.startswith("--kubeconfig=/") for word in process.arguments):

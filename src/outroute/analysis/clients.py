@@ -57,7 +57,6 @@ _PLAIN_WORDS = frozenset(
     | {"mkdir", "chmod", "cp", "mv", "rm", "tar", "unzip", "gzip", "cat", "grep", "jq", "head", "tail", "sha256sum"}
 )
 _GO_ARGUMENTS = re.compile(r"/manager|--leader-elect\b.*|--enable-leader-election.*|--health-probe-bind-address.*")
-_NO_HTTP_CLIENT = re.compile(r"(?:^|/)(?:redis|valkey|memcached|nginx-unprivileged|haproxy)$")
 _GO_VARIABLES = frozenset({"GOMEMLIMIT", "GOMAXPROCS", "GOGC", "GODEBUG", "GOTRACEBACK"})
 _GO_FLAGS = re.compile(
     r"--?(?:v=\d|(?:also)?logtostderr|stderrthreshold|zap-|web\.listen-address|config\.file|log\.level|kube-api-(?:qps|burst)|"
@@ -142,10 +141,6 @@ def clients_of_tool(tool: str, image: str) -> Clients:
 
 def calls_the_api(process: Process) -> bool | None:
     """As presumed of any container with a token, unless it runs download tools. None: it may."""
-    if process.container and _NO_HTTP_CLIENT.search(repository_of(process.container.image)):
-        return False
-    if not process.arguments:
-        return True
     commands = commands_of(command_line(process))
     tools = list(map(tool_in, commands))
     if not {"curl", "wget", "git", "aws"}.intersection(tools) or {"kubectl", "helm"}.intersection(tools):

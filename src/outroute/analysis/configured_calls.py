@@ -15,14 +15,13 @@ from outroute.cluster.calls.configured import (
     ssh_calls,
 )
 from outroute.cluster.calls.named import Named
-from outroute.cluster.controllers import controllers_by_group
+from outroute.cluster.controllers import controllers_by_group, custom_resources
 from outroute.cluster.inventory import Inventory
 from outroute.cluster.loaded_files import mounted_files
-from outroute.cluster.manifest import Manifest
 from outroute.cluster.process import Process
-from outroute.cluster.proxy_values import ProxyValue, is_nobodys, proxies_in_file, proxies_in_process
+from outroute.cluster.proxy_values import ProxyValue, is_nobodys, proxies_in_file, proxies_in_process, proxy_field
 from outroute.formats.config_values import Value
-from outroute.formats.untyped import list_at, mapping_at, text_at, texts_matching
+from outroute.formats.untyped import list_at, text_at, texts_matching
 from outroute.location import Location
 from outroute.routing.variables import names_a_proxy
 
@@ -58,10 +57,27 @@ class ConfiguredCalls:
         if found:
             labels = {call.label for call in calls}
             calls = calls + distinct(call for call in found if call.label not in labels)
+        if self._own_fields:
+            calls = [self._by_its_object(call, process) for call in calls]
         if any(call.side is Side.OUTSIDE for call in calls) and (own := self._unmodelled_proxy(process)):
-            route = by_own_setting(own)
+            route = by_own_setting(own.name)
             return [replace(c, stated_route=c.stated_route or route) if c.side is Side.OUTSIDE else c for c in calls]
         return calls
+
+    @cached_property
+    def _own_fields(self) -> dict[str, str]:
+        """By custom resource, a field of it that names a proxy or refers to one."""
+        fields = ((m.location.subject, proxy_field(m)) for m in custom_resources(self._inventory))
+        return {subject: field for subject, field in fields if field}
+
+    def _by_its_object(self, call: Call, process: Process) -> Call:
+        """The object that names a call, or that its pod is made for, may have a proxy that no file explains."""
+        if call.side is not Side.OUTSIDE or call.own or call.stated_route:
+            return call
+        field = self._own_fields.get(process.location.subject) or (
+            call.origin and self._own_fields.get(call.origin.subject)
+        )
+        return replace(call, stated_route=by_own_setting(field)) if field else call
 
     def _other_calls(self, process: Process) -> Iterator[Call]:
         """To a bucket that its variables name, and to a Git server over SSH."""
@@ -74,7 +90,7 @@ class ConfiguredCalls:
         for resource in process.program.resources if process.program else ():
             for manifest in self._inventory.by_kind.get(resource.kind, ()):
                 urls = (found for pattern in resource.urls for found in texts_matching(manifest.data, pattern))
-                texts += [(url, manifest.location.at(*path)) for path, url in urls if not _has_own_way(manifest)]
+                texts += [(url, manifest.location.at(*path)) for path, url in urls if not proxy_field(manifest)]
         if texts and not any(_SSH_PROXY.search(name) for name in settings):
             has_config = any("ProxyCommand" in file.text for file in mounted_files(process, self._inventory.store))
             yield from () if has_config else ssh_calls(texts)
@@ -124,7 +140,3 @@ class ConfiguredCalls:
 
 def _has_proxy(process: Process) -> bool:
     return names_a_proxy(process.env) or any(_JAVA_PROXY.search(s.value or "") for s in process.settings.values())
-
-
-def _has_own_way(manifest: Manifest) -> bool:
-    return any("proxy" in str(key).lower() for key in mapping_at(manifest.data, "spec"))

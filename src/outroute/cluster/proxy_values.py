@@ -25,6 +25,7 @@ _OTHER_KIND = re.compile(
 )
 _SERVER = re.compile(r"(?:(https?|socks[45][ah]?)://)?(?:\S*@)?(\[[0-9a-f:]+\]|[\w.-]+)(:\d{2,5})?/?", re.IGNORECASE)
 _PLAIN_NAME = re.compile(rf"(?:https?_?)?proxy(?:_https?)?(?:_?{_ADDRESS})?")
+_PROXY_FIELD = re.compile(r"(?:https?|import)?proxy(?:url|config|settings|secret\w*)?", re.IGNORECASE)
 _MENTION = re.compile(r"proxy", re.IGNORECASE)
 
 
@@ -94,6 +95,16 @@ def proxies_in_object(manifest: Manifest) -> Iterator[ProxyValue]:
             yield from proxies_in_file("", value.text, manifest.location.at(*value.keys))
         elif found := proxy_value(value, manifest.location):
             yield replace(found, origin=manifest.location.at(*value.keys))
+
+
+def proxy_field(manifest: Manifest) -> str:
+    """A field of a custom resource such as `proxy` or `proxySecretRef`. Variables are not among them."""
+    for value in values_in(manifest.data.get("spec")):
+        keys = [key for key in value.keys if isinstance(key, str)]
+        field = next(filter(_PROXY_FIELD.fullmatch, keys), "")
+        if field and value.text and not any("env" in key.lower() for key in keys):
+            return field
+    return ""
 
 
 def proxies_in_process(process: Process) -> Iterator[ProxyValue]:

@@ -55,11 +55,11 @@ _NAMES_A_BUCKET = re.compile(r"bucket(?:_?names?)?$")
 _BUCKET = re.compile(r"[a-z0-9][a-z0-9-]{1,61}[a-z0-9]")
 _ANOTHER_STORE = re.compile(r"(?:s3|aws|storage|store|bucket|minio|^config).*(?:endpoint|url)|^endpoint")
 _GIT_OVER_SSH = re.compile(r"\bgit@(github\.com|gitlab\.com|bitbucket\.org|ssh\.dev\.azure\.com)[:/]")
-_ONLY_URLS = re.compile(r"""\[?(?:["']?https?://\S+[\s,]*)+""")
+_ONE_URL = re.compile(r"https?://\S+")
 
 
-def by_own_setting(proxy: ProxyValue) -> Decision:
-    return Decision("unknown", f"its own setting {proxy.name} names a proxy, and may decide")
+def by_own_setting(name: str) -> Decision:
+    return Decision("unknown", f"its own setting {name} names a proxy, and may decide")
 
 
 def file_calls_of(process: Process, files: Sequence[LoadedFile], facts: Facts) -> Iterator[Call]:
@@ -136,7 +136,7 @@ def _beside(call: Call, value: Value, proxies: Sequence[ProxyValue], *, has_list
         reason = f"{own[0].name} beside it names a proxy"
         return replace(call, stated_route=Decision("proxy", reason, own[0].server.url, own[0].name))
     if own or (proxies and (call.side is not Side.CLUSTER or len(proxies[0].keys) <= 3)):
-        return replace(call, stated_route=by_own_setting((own or proxies)[0]))
+        return replace(call, stated_route=by_own_setting((own or proxies)[0].name))
     return call
 
 
@@ -146,7 +146,7 @@ def _destinations_in(name: str, text: str) -> list[Value]:
         return []
     if not (_HAS_A_DESTINATION.search(text) or "ort" in text):
         return []
-    if _ONLY_URLS.fullmatch(text.strip()):
+    if _ONE_URL.fullmatch(text.strip()):
         return _naming_destinations([Value((name,), text.strip())])
     values = file_values(name, text)
     return _naming_destinations([*values, *_hosts_with_ports(values)])

@@ -37,6 +37,8 @@ _NOT_CALLED = re.compile(
     r"root|site|frontend|browser|docs?|home|homepage|link|logo|proxy|allowed|serve|namespace|schema|"
     r"hostname|authorize|logout)(?![a-z])|service-account-issuer|vault_(?:api|cluster)_addr|(?:metrics|health|probe|pprof)[-_]add?r"
 )
+# A secret may look like `host:port`, and would then be shown.
+_SECRET_NAMES = ("password", "passwd", "passphrase", "secret", "token", "key", "credentials")
 _MAYBE_ITS_OWN = re.compile(r"\W*(base|app|server|web)[-_]?ur[il]")
 _NOT_HTTP = re.compile(
     r"redis|sql|postgres|pg|mongo|db|database|kafka|broker|bootstrap|amqp|smtp|ldap|cache|statsd|dns|"
@@ -215,7 +217,7 @@ class _Reader:
             yield Named(replace(call, is_optional=True, source="known"), tool)
 
     def in_value(self, name: str, value: str, purpose: str, origin: Location) -> list[Call]:
-        if _NOT_CALLED.search(name.lower()):
+        if _NOT_CALLED.search(name.lower()) or name.lower().endswith(_SECRET_NAMES):
             return []
         value = self._expand(value)
         calls = self._calls(_URL.findall(value), purpose, origin)

@@ -11,7 +11,7 @@ from outroute.location import Location
 if TYPE_CHECKING:
     from outroute.cluster.inventory import Inventory
 
-_ACTION = re.compile(r"\{\{-?\s*(.*?)\s*-?\}\}")
+_ACTION = re.compile(r"\{\{-? ?(.{0,200}?) ?-?\}\}")
 _VARIABLE = r"\.([\w.]+)"
 _PLAIN = re.compile(rf'(?:join "(.)" )?{_VARIABLE}(?: \| join "(.)")?')
 _CONDITION = re.compile(rf"\{{\{{-? ?if {_VARIABLE} ?-?\}}\}}true\{{\{{-? ?end ?-?\}}\}}|\{{\{{ ?{_VARIABLE} ?\}}\}}")
