@@ -9,6 +9,7 @@ from outroute.analysis.findings import Finding
 from outroute.analysis.model import Analysis
 from outroute.analysis.variables import proxies_in
 from outroute.cluster.calls.call import Call, Side
+from outroute.cluster.loaded_files import prepares_files
 from outroute.cluster.trust import ExtraCA, extra_ca, objects_set_trust, proxy_cas, trust_settings
 from outroute.programs.images import repository_of
 
@@ -41,6 +42,9 @@ def ca_not_trusted(analysis: Analysis) -> Iterator[Finding]:
     is_set_elsewhere = cache(partial(objects_set_trust, inventory))
     for caller in proxied:
         call = next(iter(_tls_calls(caller)), None)
+        container = caller.process.container
+        if container and not call and (caller.process.program or prepares_files(container)):
+            continue  # It is known to call nothing outside.
         like = next((by_likeness[mark] for mark in _marks(caller, True) if mark in by_likeness), None)
         if not (like or (call and of_the_site)) or trust_settings(caller.process, inventory.store):
             continue

@@ -48,7 +48,7 @@ def _within(pod: Sequence[Caller], calling_out: set[int]) -> Iterator[tuple[Call
     """Each container that seems to need the proxy, with the one that has it."""
     given = [caller for caller in pod if proxies_in(caller.env)]
     if all(_is_init(c) and id(c.process.container) not in calling_out and not _may_download(c) for c in given):
-        yield from [(caller, given[0]) for caller in pod if not _is_init(caller)][:1]
+        yield from [(caller, given[0]) for caller in pod if not (_is_init(caller) or caller.process.program)][:1]
     for caller in filter(_is_init, pod):
         names_a_server = any(call.source == "configured" for call in caller.calls)
         if _SURELY_DOWNLOADS.search(_words(caller)) and not (names_a_server or _runs_a_tool(caller)):

@@ -9,7 +9,7 @@ from outroute.cluster.effective.described_pods import described_pod, variable_bl
 from outroute.cluster.manifest import FILES_GROUP, Manifest, embedded_documents
 from outroute.cluster.process import Process, Setting
 from outroute.cluster.proxy_values import holds_a_proxy
-from outroute.cluster.workloads import Container
+from outroute.cluster.workloads import Container, Workload
 from outroute.formats.command_line import comma_list
 from outroute.formats.untyped import dig, list_at, mapping_at, merged, text_at
 from outroute.location import KeyPath, Location
@@ -54,9 +54,21 @@ def release_processes(inventory: "Inventory") -> Iterator[Process]:
     for manifest in (manifest for kind in RELEASE_KINDS for manifest in inventory.by_kind.get(kind, ())):
         for release in _releases(manifest, inventory):
             # A workload among the sources shows more than the values that it was made from.
+            if any(_is_made_by(workload, release) for workload in inventory.workloads):
+                continue
             yield from (
                 p for p in _processes(manifest, release, inventory) if not (p.program and p.program.name in running)
             )
+
+
+def _is_made_by(workload: Workload, release: _Release) -> bool:
+    labels = workload.manifest.labels
+    names = (
+        workload.manifest.name,
+        labels.get("app.kubernetes.io/instance"),
+        labels.get("helm.toolkit.fluxcd.io/name"),
+    )
+    return release.name in names and workload.manifest.namespace == release.namespace
 
 
 def _processes(manifest: Manifest, release: _Release, inventory: "Inventory") -> Iterator[Process]:
