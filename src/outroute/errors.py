@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 from outroute.location import Location
 from outroute.redaction import printable
@@ -32,6 +31,8 @@ class InputError(ValueError):
 
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The likely meaning of a misspelt word, or else the choices."""
+    from difflib import get_close_matches  # Only a mistake needs it, and a relay's memory counts.
+
     by_folded = {_fold(choice): choice for choice in choices}
     folded = _fold(word[:100])
     longer = [choice for choice in by_folded if len(folded) > 3 and choice.endswith(folded)]

@@ -123,6 +123,18 @@ def test_control_clients_with_the_wrong_password_themselves_lock_the_account(dom
     assert statuses_of_a_crowd(domain, *right, proxy=proxy, size=1) == {"407": 1}
 
 
+def test_the_first_of_two_real_proxies_is_killed(domain, work):
+    first = domain.squid("ntlm", 3140)
+    with relay_of(
+        domain, write_policy(domain, work, "ntlm", proxy=first.url, fallbackProxies=[domain.squids["ntlm"].url])
+    ) as relay:
+        assert statuses_of_a_crowd(domain, size=10) == {"200": 10}
+        assert "upstream=proxy.corp.example:3128" not in relay.log
+        first.stop()
+        assert statuses_of_a_crowd(domain, size=20) == {"200": 20}
+    assert "route=direct" not in relay.log
+
+
 def wake(daemon):
     """nsenter stops itself when its child is stopped, and wakes that when it is woken."""
     daemon.process.send_signal(signal.SIGCONT)

@@ -129,3 +129,17 @@ def test_without_the_relay_a_scope_is_refused_even_with_force(work, spec):
     work.write("login", "alice:secret\n")
     assert work.run("render", policy, "--target", "node", "--out", work.folder / "out", "--force").exit_code == 1
     assert not (work.folder / "out").exists()
+
+
+def test_a_kept_connection_to_a_proxy_that_falls_silent_is_left_too(tmp_path, upstream):
+    def answer_once(sock, head):
+        if first.connections == 1:
+            sock.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nfirst")
+        read_all(sock)
+
+    with Upstream() as first, RelayProcess(tmp_path, cloud_policy(first.url, fallbackProxies=[upstream.url])) as relay:
+        first.answer = answer_once
+        with relay.http() as client:
+            for expected in (b"first", b"upstream"):
+                client.request("GET", f"http://{CLOUD}/")
+                assert client.getresponse().read() == expected

@@ -18,12 +18,15 @@ def check_installed(scheme: str) -> None:
 def authenticator_for(credentials: Credentials) -> Authenticator:
     """Raises InputError if the scheme's extra is missing. Nothing is contacted yet."""
     check_installed(credentials.scheme)
-    if credentials.scheme == "ntlm":
-        from outroute.authentication.ntlm import Ntlm
+    try:
+        if credentials.scheme == "ntlm":
+            from outroute.authentication.ntlm import Ntlm
 
-        return Ntlm(credentials)
-    if credentials.scheme == "kerberos":
-        from outroute.authentication.kerberos import Kerberos
+            return Ntlm(credentials)
+        if credentials.scheme == "kerberos":
+            from outroute.authentication.kerberos import Kerberos
 
-        return Kerberos(credentials)
+            return Kerberos(credentials)
+    except ImportError as error:
+        raise InputError(f"the extra `{credentials.scheme}` does not load ({error}); install it again") from None
     return Basic(credentials)

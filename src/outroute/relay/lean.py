@@ -62,7 +62,11 @@ def serve() -> None:
     with os.fdopen(int(os.environ.pop(_STATE_VARIABLE)), "rb") as state:
         arguments = pickle.load(state)
     os.set_inheritable(arguments[0], False)
-    service.serve(*arguments)
+    try:
+        service.serve(*arguments)
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
 
 
 def load() -> None:

@@ -13,7 +13,7 @@ from outroute.relay.forwarding import ESTABLISHED, forwards_left
 from outroute.relay.messages import Head, Reader
 from outroute.relay.rules import Route
 from outroute.relay.state import Relay
-from outroute.relay.upstream import UpstreamCall
+from outroute.relay.upstream import SentWithoutCredentials, UpstreamCall, is_repeatable
 from outroute.routing.destination import bracketed
 
 _SURPLUS_SECONDS = 2
@@ -165,10 +165,17 @@ class Session:
             self._drop_server()
         try:
             if route.is_proxied:
-                return await self._forward_upstream(head, UpstreamCall(relay, head, hop if kept else route, kept), path)
+                return await self._forward_upstream(
+                    head, UpstreamCall(relay, head, route, (kept, hop) if kept else None), path
+                )
             self._server = kept or await relay.dialer.dial(route, time.monotonic() + relay.limits.connect_timeout)
             self._server_route = route
             return await Exchange(relay, self._peer, self._client, self._requests, self._server, head, route).run(path)
+        except SentWithoutCredentials:
+            if not (kept and is_repeatable(head)):
+                raise
+            self._drop_server()
+            return await self._forward_upstream(head, UpstreamCall(relay, head, route), path)
         except NoAnswer as failure:
             if kept is None:
                 raise

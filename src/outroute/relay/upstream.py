@@ -21,13 +21,22 @@ _REJECTED = "it rejected the relay's credentials"
 _PAUSED = f"{_REJECTED}; to keep the account from being locked, they are not sent again for now"
 
 
+class SentWithoutCredentials(Failure):
+    """The proxy wants credentials for a request that went without, so another connection may do better."""
+
+
+def is_repeatable(request: Head) -> bool:
+    return request.method in (b"GET", b"HEAD") and not request.announces_body
+
+
 class UpstreamCall:
     """`route` is that of the proxy being tried. `server` is its connection, which the caller has to close."""
 
-    __slots__ = ("_deadline", "_guard", "_head", "_may_repeat", "_relay", "authorization", "route", "server")
-
-    def __init__(self, relay: Relay, head: Head, route: Route, server: Channel | None = None) -> None:
-        self._relay, self._head, self.route, self.server = relay, head, route, server
+    def __init__(self, relay: Relay, head: Head, route: Route, kept: tuple[Channel, Route] | None = None) -> None:
+        """`kept` is the connection of an earlier request, and the route that it took."""
+        self._relay, self._head, self._first = relay, head, route
+        self.server = kept[0] if kept else None
+        self.route = kept[1] if kept else route
         self._guard = route.account.guard if route.account else None
         self._deadline = time.monotonic() + relay.limits.connect_timeout
         self._may_repeat = True  # Nothing has left that must not be sent twice.
@@ -42,7 +51,7 @@ class UpstreamCall:
 
         async def send(*, has_alternative: bool) -> T:
             server = await self._prepare(path, has_alternative)
-            self._may_repeat = self._head.method in (b"GET", b"HEAD") and not self._head.announces_body
+            self._may_repeat = is_repeatable(self._head)
             if has_alternative and not self._may_repeat:
                 self._relay.failover.stop_watching(self.route, server)
             return await exchange(server)
@@ -64,13 +73,12 @@ class UpstreamCall:
     async def _run(self, attempt: Callable[..., Awaitable[T]]) -> T:
         failover, guard = self._relay.failover, self._guard
         try:
-            if guard and not (self.server and self.route.account and self.route.account.binds_connection):
+            if guard:
                 guard.check(self.route.destination)
                 await self._wait_for_turn()
-            # A kept connection has its proxy already.
-            *earlier, last = failover.in_order(self.route) if self.route.fallbacks and not self.server else [self.route]
+            *earlier, last = failover.in_order(self._first) if self._first.fallbacks else [self._first]
             for route in earlier:
-                self.route = route
+                self._turn_to(route)
                 try:
                     return await attempt(has_alternative=True)
                 except Failure as failure:
@@ -78,15 +86,19 @@ class UpstreamCall:
                         raise
                 finally:
                     failover.stop_watching(self.route, self.server)
-                self._close()
                 self._deadline = time.monotonic() + self._relay.limits.connect_timeout
-            self.route = last
+            self._turn_to(last)
             return await attempt(has_alternative=False)
         except Paused:
             raise not_authenticated(self.route.next_hop, _PAUSED) from None
         finally:
             if guard:
                 guard.end(self)
+
+    def _turn_to(self, route: Route) -> None:
+        if route is not self.route:
+            self._close()
+            self.route = route
 
     async def _wait_for_turn(self) -> None:
         assert self._guard
@@ -120,12 +132,17 @@ class UpstreamCall:
     async def _prepare(self, path: bytes, has_alternative: bool) -> Channel:
         """A connection on which the request itself can go."""
         account = self.route.account
-        if self.server and (account is None or account.binds_connection):
-            return self.server
-        server = self.server or await self._dial(has_alternative)
+        if self.server and account and account.binds_connection and not is_repeatable(self._head):
+            self._close()  # Some proxies ask anew for each request, and this one could not be sent again.
+        kept = self.server
+        server = kept or await self._dial(has_alternative)
+        if kept and has_alternative:
+            self._relay.failover.watch(self.route, kept)
         # What cannot be sent again must not go to a proxy that has fallen silent.
-        if has_alternative and (self._head.announces_body or self._head.method not in (b"GET", b"HEAD")):
+        if has_alternative and not is_repeatable(self._head):
             await self._relay.failover.confirm(self.route)
+        if kept and account and account.binds_connection:
+            return kept
         if answer := await self._authenticate(server, path):
             if answer[0].status == 407:
                 raise self._refusal(answer[0])
@@ -175,7 +192,8 @@ class UpstreamCall:
             fix = f"; set credentials.scheme to {' or '.join(usable)}" if usable else ""
             return not_authenticated(route.next_hop, f"it offers only {' and '.join(offered)}{fix}")
         if not self.authorization:
-            return not_authenticated(route.next_hop, "it sent no challenge, or has forgotten this connection")
+            failure = not_authenticated(route.next_hop, "it sent no challenge")
+            return SentWithoutCredentials(failure.status, failure.outcome, failure.phrase)
         if self._guard and self._guard.note_refused(route.destination):
             self._relay.log.say(
                 f"error: {route.next_hop} rejected the credentials. To keep the account from being locked, they are "
