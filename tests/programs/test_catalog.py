@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import sys
 import tarfile
 
 import jsonschema
@@ -114,3 +115,18 @@ def test_a_scope_that_no_target_can_write_is_an_error(work):
 def test_a_mistake_in_a_program_names_the_file_and_the_cause(work, spec, words):
     result = work.run("audit", "-f", work.write("own.yaml", program("a", **spec)))
     assert (result.exit_code, "own.yaml" in result.stderr, words in result.stderr) == (2, True, True)
+
+
+def test_the_page_lists_every_add_on():
+    table = subprocess.check_output([sys.executable, REPOSITORY / "scripts/program-table"], text=True)
+    assert table in (REPOSITORY / "docs/known-programs.md").read_text(), "run scripts/program-table --write"
+
+
+@pytest.mark.parametrize("name", [name for name, each in PROGRAMS.items() if not each.component])
+def test_an_add_on_cites_files_and_is_found_by_its_charts_and_kinds(name):
+    known = PROGRAMS[name]
+    assert known.language and all(re.fullmatch(r"[\w.-]+/[\w.-]+ \S+", source) for source in known.upstream)
+    assert all((known, chart) in BUILT_IN.of_chart(chart.name) for chart in known.charts)
+    for pods in (pods for pods in known.pods if pods.group):
+        assert (known, pods) in BUILT_IN.pods_made_for(pods.group, pods.kind)
+        assert not pods.program or BUILT_IN.named(pods.program)

@@ -82,7 +82,7 @@ def named_client(process: Process, stated: str | None) -> str | None:
     program = process.program or (process.workload and process.workload.component)
     if stated and (guessed := _guessed(process)) not in (_named(_ANY_PROGRAM), _named(("go",))):
         stated = stated if client_named(stated).id in (client.id for client in guessed) else None
-    names = (annotated, program and program.client, stated)
+    names = (annotated, program and program.client_in(process.container.image if process.container else ""), stated)
     return next((name for name in names if isinstance(name, str) and name in CLIENTS and name != DEFAULT.id), None)
 
 

@@ -105,6 +105,10 @@ class ProxyUse:
         env = {name: setting.value for name, setting in settings.items()}
         if (name := next(iter(proxies_in(env)), None)) and not process.is_managed:
             yield from _evidence(path_on_node(process.tree, settings[name].origin), env)
+        if (own := process.program and process.program.own_proxy) and not process.is_managed:
+            for reference in (own.https, own.url, own.http):
+                if setting := process.settings.get(reference.removeprefix("$")):
+                    yield from _evidence(path_on_node(process.tree, setting.origin), {"HTTPS_PROXY": setting.value})
         if process.tree:
             for name, setting in process.overridden:
                 if not process.is_managed and not setting.inherited_from:

@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 
 from outroute.errors import InputError, suggest
 from outroute.location import Location
+from outroute.programs.images import has_version
 from outroute.routing.clients import CLIENTS
 from outroute.routing.destination import Destination
 
@@ -190,6 +191,7 @@ class Spec(Part, frozen=True, kw_only=True):
     in_tree_cloud_provider: bool = False
     # How it gets its settings.
     client: str = "default"
+    client_by_version: dict[Versions, str] = {}  # For the versions in which it is another.
     runs_as: Form | None = None
     writer: Literal["apt", "dnf", "docker", "environment", "systemd"] | None = None
     config_object: str = ""
@@ -216,6 +218,11 @@ class Program(Spec, frozen=True, kw_only=True):
     @property
     def form(self) -> Form:
         return self.runs_as or (Form.UNIT if self.units else Form.POD)
+
+    def client_in(self, image: str) -> str:
+        return next(
+            (name for bounds, name in self.client_by_version.items() if has_version(image, bounds)), self.client
+        )
 
     @property
     def is_component(self) -> bool:
@@ -249,9 +256,10 @@ def parse_program(data: Any, location: Location, *, is_built_in: bool = False) -
     spec = document.spec
     if spec.client not in CLIENTS:
         raise InputError(f"is not a known client: {suggest(spec.client, CLIENTS)}", location.at("spec", "client"))
-    for call in (*spec.calls, *(call for resource in spec.resources for call in resource.calls)):
-        if call.client and call.client not in CLIENTS:
-            raise InputError(f"has a call with an unknown client: {suggest(call.client, CLIENTS)}", location.at("spec"))
+    calls = (*spec.calls, *(call for resource in spec.resources for call in resource.calls))
+    for client in (*spec.client_by_version.values(), *(call.client for call in calls if call.client)):
+        if client not in CLIENTS:
+            raise InputError(f"names an unknown client, `{client}`: {suggest(client, CLIENTS)}", location.at("spec"))
     if spec.hook and not is_built_in and not find_spec(f"outroute.programs.hooks.{spec.hook}"):
         raise InputError("names no hook that ships with outroute; leave it out", location.at("spec", "hook"))
     if suffixed := next((unit for unit in spec.units if unit.endswith(".service")), None):

@@ -63,7 +63,9 @@ def read_live(
     try:
         connection.progress("Asking the cluster for its API groups")
         reader = _Reader(Kubectl(connection), connection)
-        named = dict.fromkeys(_Resource(r.group, r.plural, not r.cluster_scoped) for p in catalog for r in p.resources)
+        # The core group is read anyway, and Cluster API's objects describe other clusters.
+        kinds = (r for p in catalog for r in p.resources if r.group and not r.group.endswith(_CLUSTERS.group))
+        named = dict.fromkeys(_Resource(r.group, r.plural, not r.cluster_scoped) for r in kinds)
         for resource in (*_RESOURCES, *named, *(_PROVISIONING if with_provisioned else ())):
             reader.read(resource)
         managed = [] if with_provisioned else reader.names_of(_CLUSTERS)

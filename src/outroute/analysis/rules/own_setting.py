@@ -26,7 +26,7 @@ def own_setting(caller: Caller, analysis: Analysis) -> Iterator[Cause]:
         changes = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), _ANY_PROXY)
         names = [_name(each) for each in (options.opt_in, options.url, options.https) if each]
         until = f", and has no {listed(names, 'or')}" if names else ""
-        yield Cause(f"For this {who} ignores the proxy variables{until}.", _advice(options), place, None, changes)
+        yield Cause(f"For this call, {who} ignores the proxy variables{until}.", _advice(options), place, None, changes)
     if wrong["proxy"] and (
         given := settings.get("HTTPS_PROXY") or settings.get("HTTP_PROXY") or settings.get("NO_PROXY")
     ):

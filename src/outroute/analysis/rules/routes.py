@@ -21,6 +21,7 @@ from outroute.analysis.model import Analysis
 from outroute.analysis.policy_fixes import policy_fix
 from outroute.analysis.rules.rule import VERBS, other_calls_sentence, the_call, worst_checks_first
 from outroute.analysis.variables import proxies_in
+from outroute.cluster.made_pods import MadeWorkload
 from outroute.cluster.workloads import CLIENT_ANNOTATION
 from outroute.location import Location
 from outroute.redaction import MASK
@@ -160,6 +161,9 @@ def _proxy_fix(caller: Caller, analysis: Analysis) -> Fix | str:
         return "Give it a proxy for this destination, through a scope of the policy that names it."
     if not (evidence and server):
         return "Set HTTPS_PROXY and HTTP_PROXY to the site's proxy, and NO_PROXY to the inside destinations."
+    if isinstance(made := process.workload, MadeWorkload) and made.holder_path is None:
+        container = f"a container named `{made.pods.container}` in `{made.pods.env}`"
+        return f"Give HTTP_PROXY, HTTPS_PROXY and NO_PROXY to {container}; `outroute inject` does that."
     tree = process.tree
     url = f"{server.scheme}://USER:{MASK}@{server}" if "@" in evidence.proxy else server.url
     if tree and caller.client_id == "apt":

@@ -58,7 +58,7 @@ def _matches(data: Any, keys: list[str]) -> Iterator[tuple[KeyPath, Any]]:
                 yield from (((index, *path), found) for path, found in _matches(item, rest))
     elif not keys:
         yield (), data
-    elif isinstance(data, str) and ":" in data:
+    elif isinstance(data, str) and ":" in data and keys[0].strip("*") in data:
         # A ConfigMap's key, or another field, may hold a whole document.
         for inner in _documents("", data, ""):
             yield from _matches(inner, keys) if isinstance(inner, dict | list) else ()
@@ -126,10 +126,20 @@ class Values:
             if pattern.startswith("kind:"):
                 objects = self.objects(pattern.removeprefix("kind:"))
                 return [Block(each.data, each.data, each.location, "field") for each in objects]
+            if pattern.startswith("secret:"):
+                return list(self._secrets(pattern.removeprefix("secret:"), within))
             holders = [within] if within else self.files(pattern)
             if found := [part for holder in holders for part in holder.parts(pattern)]:
                 return found
         return []
+
+    def _secrets(self, reference: str, within: Block | None) -> Iterator[Block]:
+        """Those that a value names, in the namespace of its object or else of the pod."""
+        namespace = (within and text_at(within.top, "metadata", "namespace")) or "".join(self._facts("namespace"))
+        for name in self.all(reference, within):
+            if secret := self.store.get(("Secret", namespace, name.value or "")):
+                entries = secret.entries()
+                yield Block(entries, entries, secret.location, "secret", is_file=True)
 
     def all(self, reference: str, block: Block | None) -> list[Setting]:
         """The values of the first of its alternatives that is set."""

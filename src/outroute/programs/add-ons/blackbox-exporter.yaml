@@ -23,4 +23,18 @@ spec:
           unless: {"@files": "*proxy_url*|*proxy_from_environment*"}
           optional: true
           symptom: probe_success is 0
-          ownProxy: {ignoresVariables: true, advice: "Set `proxy_from_environment: true` or `proxy_url` under the module's `http`."}
+          ownProxy: &own {ignoresVariables: true, advice: "Set `proxy_from_environment: true` or `proxy_url` under the module's `http`."}
+    - group: ""
+      kind: ConfigMap
+      plural: configmaps
+      purpose: probes
+      name: "*prometheus*"
+      calls:
+        - each: data.*.scrape_configs
+          url: "{static_configs.targets}"
+          only: http*
+          when: {metrics_path: /probe}
+          unless: {"@files": "*proxy_url*|*proxy_from_environment*"}
+          optional: true
+          symptom: probe_success is 0
+          ownProxy: *own

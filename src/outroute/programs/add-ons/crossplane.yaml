@@ -21,9 +21,9 @@ spec:
     - {group: pkg.crossplane.io, kind: Function, plural: functions, clusterScoped: true, advice: *advice}
   calls:
     - {to: kubernetesAPI}
-    - {image: --provider, purpose: packages}
-    - {image: --function, purpose: packages}
-    - {image: --configuration, purpose: packages}
+    - {image: --provider, purpose: "packages, fetched by the main container", harmless: true}
+    - {image: --function, purpose: "packages, fetched by the main container", harmless: true}
+    - {image: --configuration, purpose: "packages, fetched by the main container", harmless: true}
   resources:
     - group: pkg.crossplane.io
       kind: Provider

@@ -6,6 +6,7 @@ spec:
   upstream:
     - rancher/fleet charts/fleet/templates/deployment.yaml
     - rancher/fleet charts/fleet/templates/deployment_gitjob.yaml
+    - rancher/fleet pkg/apis/fleet.cattle.io/v1alpha1/cluster_types.go
   language: go
   client: go
   images: ["*/rancher/fleet"]
@@ -20,3 +21,11 @@ spec:
       purpose: polling
       calls:
         - {url: "{spec.repo}", when: {spec.repo: "http*", "@arguments": gitjob}}
+    - group: fleet.cattle.io
+      kind: Cluster
+      plural: clusters
+      purpose: managed cluster
+      calls:
+        - each: "secret:spec.kubeConfigSecret"
+          url: "{value.clusters.cluster.server}"
+          unless: {"@arguments": gitjob|helmops|cleanup}

@@ -19,3 +19,11 @@ spec:
       plural: helmcharts
       purpose: artifact downloads
       urls: [status.artifact.url]
+    - group: helm.toolkit.fluxcd.io
+      kind: HelmRelease
+      plural: helmreleases
+      purpose: remote cluster
+      calls:
+        - each: "secret:spec.kubeConfig.secretRef.name"
+          url: "{*.clusters.cluster.server}"
+          unless: {"*.clusters.cluster.proxy-url": "*"}

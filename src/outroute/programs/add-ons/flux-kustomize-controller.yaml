@@ -25,3 +25,11 @@ spec:
       plural: ocirepositories
       purpose: artifact downloads
       urls: [status.artifact.url]
+    - group: kustomize.toolkit.fluxcd.io
+      kind: Kustomization
+      plural: kustomizations
+      purpose: remote cluster
+      calls:
+        - each: "secret:spec.kubeConfig.secretRef.name"
+          url: "{*.clusters.cluster.server}"
+          unless: {"*.clusters.cluster.proxy-url": "*"}

@@ -9,5 +9,21 @@ spec:
   language: java
   client: keycloak
   images: ["*/keycloak"]
+  clientByVersion: {<26.8: keycloak-26.7}
   calls:
-    - {url: "{identityProviders.config.tokenUrl}", purpose: identity provider, unlessVariable: ["*PROXY_MAPPINGS"]}
+    - each: identityProviders
+      url: "{config.tokenUrl}"
+      <<: &provider
+        purpose: identity provider
+        unless: {"--spi-connections-http-client-*proxy-mappings": "*"}
+        unlessVariable: ["*PROXY_MAPPINGS"]
+    - {<<: *provider, each: identityProviders, when: {providerId: google}, url: "https://oauth2.googleapis.com"}
+    - <<: *provider
+      each: identityProviders
+      when: {providerId: github}
+      url: "{config.baseUrl|=https://github.com}"
+    - {<<: *provider, each: identityProviders, when: {providerId: gitlab}, url: "https://gitlab.com"}
+    - <<: *provider
+      each: identityProviders
+      when: {providerId: microsoft}
+      url: "https://login.microsoftonline.com"

@@ -6,6 +6,7 @@ spec:
   upstream:
     - grafana/loki pkg/analytics/stats.go
     - grafana/loki pkg/analytics/reporter.go
+    - grafana/loki pkg/ruler/base/notifier.go
     - grafana/loki pkg/storage/chunk/client/aws/s3_storage_client.go
     - grafana-community/helm-charts charts/loki/values.yaml
   language: go
@@ -24,6 +25,11 @@ spec:
       harmless: true
       unless: {analytics.reporting_enabled|--reporting.enabled: "false"}
       ownProxy: {url: --reporting.proxy-url|analytics.proxy_url}
+    - url: "{ruler.alertmanager_url}"
+      purpose: alerts
+      optional: true
+      unless: {--target: "*ingester|querier|query-*|distributor|compactor|index-*|read|write"}
+      ownProxy: {ignoresVariables: true, advice: "Its ruler cannot use a proxy: name an Alertmanager in the cluster, which can."}
     - each: common.storage.s3|storage_config.aws
       url: "https://{bucketnames}.s3.{region|@region}.amazonaws.com"
       <<: &store {purpose: object store, optional: true}

@@ -5,12 +5,14 @@ spec:
   description: Block storage. It reaches its peers by pod address, and backups take their proxy from the target's Secret.
   upstream:
     - longhorn/longhorn-manager engineapi/types.go
+    - longhorn/longhorn-manager engineapi/backups.go
     - longhorn/longhorn-manager types/setting.go
     - longhorn/longhorn-manager types/types.go
     - longhorn/charts charts/longhorn/values.yaml
   language: go
   client: go
   images: ["*/longhorn-manager", "*/longhorn-instance-manager"]
+  hook: longhorn
   pods:
     - group: longhorn.io
       kind: BackupTarget

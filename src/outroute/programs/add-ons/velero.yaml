@@ -18,10 +18,12 @@ spec:
       kind: BackupStorageLocation
       plural: backupstoragelocations
       purpose: backup storage
-      urls: [spec.config.s3Url]
       calls:
+        - {url: "{spec.config.s3Url}", unless: &helper {"@arguments": "*install*|*crds*|*kubectl*"}}
         - url: "https://{spec.objectStorage.bucket}.s3.{spec.config.region}.amazonaws.com"
           when: {spec.provider: "*aws"}
-          unless: {spec.config.s3Url: "*"}
-        - {url: "https://storage.googleapis.com", when: {spec.provider: "*gcp"}}
-        - {url: "https://{spec.config.storageAccount}.blob.core.windows.net", when: {spec.provider: "*azure"}}
+          unless: {<<: *helper, spec.config.s3Url: "*"}
+        - {url: "https://storage.googleapis.com", when: {spec.provider: "*gcp"}, unless: *helper}
+        - url: "https://{spec.config.storageAccount}.blob.core.windows.net"
+          when: {spec.provider: "*azure"}
+          unless: *helper

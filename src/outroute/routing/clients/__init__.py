@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from outroute.errors import InputError, suggest
-from outroute.routing.clients.add_ons import DOTNET, FABRIC8, FLUENT_BIT, KEYCLOAK, REQWEST, VECTOR
+from outroute.routing.clients.add_ons import DOTNET, FABRIC8, FLUENT_BIT, KEYCLOAK, KEYCLOAK_26_7, REQWEST, VECTOR
 from outroute.routing.clients.apt import APT
 from outroute.routing.clients.client import Client
 from outroute.routing.clients.curl import CURL_7_85, CURL_7_88, CURL_8, DNF
@@ -24,7 +24,7 @@ MEASURED += (URLLIB, REQUESTS, HTTPX, AIOHTTP, BOTOCORE)
 # Java reads no proxy variable, and apt calls nothing but mirrors.
 DEFAULT = portable([client for client in MEASURED if client is not JAVA], unlikely=[APT])
 # `explain` asks these only by name, and the default spelling is not made for them.
-OF_ADD_ONS = (GRPC_GO, GRPC_GO_1_70, GRPC_CORE, FLUENT_BIT, DOTNET, REQWEST, VECTOR, KEYCLOAK, FABRIC8)
+OF_ADD_ONS = (GRPC_GO, GRPC_GO_1_70, GRPC_CORE, FLUENT_BIT, DOTNET, REQWEST, VECTOR, KEYCLOAK, KEYCLOAK_26_7, FABRIC8)
 CLIENTS = {client.id: client for client in (*MEASURED, DNF, *OF_ADD_ONS, DEFAULT)} | {"curl": CURL_8}
 
 

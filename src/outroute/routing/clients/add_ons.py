@@ -114,15 +114,23 @@ def decide_vector(destination: Destination, env: Env, resolved: Address | None) 
 
 @list_parser
 def _keycloak_list(bypass: BypassList, text: str) -> None:
-    """ProxyMappings.java trims nothing, and takes a leading dot as part of the name."""
+    """Up to 26.7, ProxyMappings.java trims nothing, and takes a leading dot as part of the name."""
     for word in text.split(","):
         bypass.add_domain(word, word)
 
 
-def decide_keycloak(destination: Destination, env: Env, resolved: Address | None) -> Decision:
-    """One proxy serves both schemes (DefaultHttpClientFactory.java)."""
+@list_parser
+def _newer_keycloak_list(bypass: BypassList, text: str) -> None:
+    for word in _words(text):
+        bypass.add_domain(word, word.removeprefix("."))
+
+
+def _keycloak(name: str, parse: Callable[[str], BypassList]) -> Client:
+    """One proxy serves both schemes."""
     proxies = ("https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY")
-    return _decide(destination, env, proxies, ("no_proxy", "NO_PROXY"), _keycloak_list)
+    return Client(
+        name, lambda to, env, _: _decide(to, env, proxies, ("no_proxy", "NO_PROXY"), parse), starless_variables
+    )
 
 
 @list_parser
@@ -146,7 +154,8 @@ def decide_fabric8(destination: Destination, env: Env, resolved: Address | None)
     return decision
 
 
-KEYCLOAK = Client("keycloak", decide_keycloak, starless_variables)
+KEYCLOAK = _keycloak("keycloak", _newer_keycloak_list)
+KEYCLOAK_26_7 = _keycloak("keycloak-26.7", _keycloak_list)
 FABRIC8 = Client("fabric8", decide_fabric8, starless_variables)
 FLUENT_BIT = Client("fluent-bit", decide_fluent_bit, speaks_tls_to_proxy=False)
 DOTNET = Client("dotnet", decide_dotnet, starless_variables)

@@ -35,6 +35,7 @@ from outroute.targets.pods.variables import (
     Outcome,
     grant_variables,
     own_settings_findings,
+    switch_findings,
     with_variables,
     without_claim,
 )
@@ -129,6 +130,7 @@ class _Mutation:
                 outcome = merge(container, grant_variables(grant), trust, earlier, replaces=self.options.replace)
                 self.outcomes[container.name] = outcome
                 self.edit.findings += own_settings_findings(grant, container, outcome)
+                self.edit.findings += switch_findings(grant, container, self.planner.inventory.store)
 
     def _sidecar(self) -> Object:
         old_image = next((c.image for c in self.workload.containers if c.name == SIDECAR), "")

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from outroute.analysis.findings import Finding
 from outroute.cluster.effective.containers import Store, container_settings
-from outroute.cluster.process import Setting
+from outroute.cluster.loaded_files import mounted_files
+from outroute.cluster.made_pods import MadeWorkload
+from outroute.cluster.process import Process, Setting
 from outroute.cluster.record import Claim
 from outroute.cluster.workloads import CLIENT_ANNOTATION, Container
 from outroute.formats.java_options import merge_java_options, without_proxy_options
@@ -208,3 +210,17 @@ def own_settings_findings(grant: Grant, container: Container, outcome: Outcome) 
     if not outcome.is_replaceable and grant.client.id != "java":
         fix = f"It runs Java, so annotate the pod with `{CLIENT_ANNOTATION}: java`. {fix}"
     yield Finding("own-settings-kept", "warning", grant.component, message, fix, location=where)
+
+
+def switch_findings(grant: Grant, container: Container, store: Store) -> Iterator[Finding]:
+    """For a program that reads the variables only where its configuration says so, while that cannot be seen."""
+    switches = (call.own_proxy.opt_in for call in (grant.program.calls if grant.program else ()) if call.own_proxy)
+    if not (grant.program and grant.program.own_proxy and (switch := next(filter(None, switches), None))):
+        return
+    if grant.workload is None or isinstance(grant.workload, MadeWorkload):
+        return
+    process = Process(grant.component, grant.form, {}, container.location, workload=grant.workload, container=container)
+    if not any(mounted_files(process, store)):
+        message = f"{grant.program.name} ignores the variables unless its configuration, which is not seen, opts in."
+        fix = f"Set `{switch}: true` for each outside destination."
+        yield Finding("own-setting", "warning", grant.component, message, fix, location=container.location)
