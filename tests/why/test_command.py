@@ -49,6 +49,11 @@ def test_a_log_has_its_repeats_counted_and_its_errors_kept_apart(work):
     assert [(other["unrelated"], other["count"]) for other in report["others"]] == [(True, 30)]
 
 
+def test_a_key_with_an_at_sign_is_no_password(work):
+    line = '{"url":"https://a.example:8443/x","@timestamp":"1","error":"CONNECT tunnel failed, response 403"}'
+    assert why(work, line)["diagnoses"][0]["destination"] == "a.example:8443"
+
+
 def test_a_chained_traceback_is_one_error(work):
     text = """Traceback (most recent call last):
   File "connection.py", line 1, in _new_conn
@@ -80,7 +85,7 @@ requests.exceptions.ProxyError: HTTPSConnectionPool(host='a.example', port=443):
         f'invalid proxy address "http://bob:a {SECRET}#b@gw:8080": parse: invalid port ":a {SECRET}" after host',
         f'parse "http://bob:{SECRET}": invalid port ":{SECRET}" after host, invalid proxy address',
         f'Failed to connect to proxy URL: "http://bob:12/{SECRET}@gw:8080"',
-        f"curl: (5) Could not resolve proxy: {SECRET}@gw.corp.example",
+        f"curl: (5) Could not resolve proxy: {SECRET}.x#y@gw.corp.example",
         f"Proxy-Authorization: Basic {SECRET} got HTTP/1.1 407 Proxy Authentication Required",
         f"HTTPS proxies https://{SECRET}@gw:8080 are not supported, ignoring",
     ],

@@ -87,6 +87,13 @@ def test_a_log_reads_the_same_however_it_is_saved(work):
     assert observed(json.loads(piped.stdout)) == observed(reports[0])
 
 
+@pytest.mark.parametrize("piece", ["client=a method=b status=c ", "a - - [", "2026-01-01 01:00:00 5 a ", '",'])
+def test_a_line_of_a_megabyte_is_passed_over(work, piece):
+    first, last = FORMATS["relay"].splitlines()
+    report = audit(work, f"{first}\n{piece * (2**20 // len(piece))}\n{last}")
+    assert len(observed(report)) == 2 and "1 line not understood" in " ".join(report["unseen"])
+
+
 def test_a_flag_names_the_columns(work):
     report = audit(work, f'x "a b" {POD} http://a.example/p 200\n', "--log-fields", "-,-,client,url,status")
     assert observed(report) == {("shop/billing", "a.example:80"): "proxy"}

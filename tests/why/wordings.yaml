@@ -25,6 +25,9 @@ denied:
     - 'Could not transfer artifact a:b:pom:1 from/to central (https://repo.example/maven2): status code: 403, reason phrase: Forbidden (403)'
     - "Could not GET 'https://repo.example/a.pom'. Received status code 403 from server: Forbidden"
     - 'AxiosError: Request failed with status code 403'
+    - 'Error: Bad response: 403'
+    - 'Proxy CONNECT failed: 403'
+    - '? ERROR: https://dl.alpine.example/main: Permission denied'
     - 'file_get_contents(http://a.example/): Failed to open stream: HTTP request failed! HTTP/1.1 403 Forbidden'
     - 'Status code was 403 and not [200]: HTTP Error 403: Forbidden'
     - 'bad response Forbidden 403 (https://gems.example/specs.4.8.gz)'
@@ -55,6 +58,10 @@ proxy-cannot-reach:
     - 'Error from server (InternalError): an error on the server ("<!DOCTYPE html><html><title>ERROR: The requested URL could not be retrieved</title><body id=ERR_CONNECT_FAIL>") has prevented the request from succeeding'
   named:
     - '500 Unable to connect'
+    - 'Get https://10.96.0.1:443/version: Connection refused'
+    - "Connecting to 10.0.0.1:8080... connected.\nProxy request sent, awaiting response... Read error (Connection timed out) in headers."
+    - '? W: Failed to fetch http://a.example/InRelease  Connection timed out [IP: 10.0.0.1 8080]'
+    - '? an error on the server ("") has prevented the request from succeeding'
     - 'Net::HTTPFatalError: 503 "Service Unavailable"'
     - 'wget: server returned error: HTTP/1.1 503 Service Unavailable'
     - '? Net::ReadTimeout with #<TCPSocket:(closed)>'
@@ -81,6 +88,7 @@ proxy-unreachable:
     - 'ConnectTimeoutError: Connect Timeout Error (attempted address: gw.corp.example:8080, timeout: 10000ms)'
     - 'Failed to open TCP connection to gw.corp.example:8080 (execution expired) (Net::OpenTimeout)'
     - 'php_network_getaddresses: getaddrinfo for gw.corp.example failed: Name or service not known'
+    - 'E: Failed to fetch http://a.example/x  Unable to connect to gw.corp.example:8080:'
     - "wget: bad address 'gw.corp.example:8080'"
     - "? wget: download timed out"
 direct-blocked:
@@ -115,6 +123,9 @@ https-on-plain-proxy:
     - 'Get https://registry.example/v2/: proxyconnect tcp: tls: oversized record received with length 20527'
     - 'curl: (35) error:1408F10B:SSL routines:ssl3_get_record:wrong version number'
   tls:
+    - 'Get "https://a.example/": proxyconnect tcp: context deadline exceeded'
+    - 'Error parsing proxy URL https://gw.corp.example:8080: Unsupported scheme.'
+    - 'ValueError: check_hostname requires server_hostname'
     - 'javax.net.ssl.SSLException: Unsupported or unrecognized SSL message'
     - 'Get "https://a.example/": proxyconnect tcp: read tcp 10.20.0.21:40000->10.0.0.1:8080: read: connection reset by peer'
     - 'curl: (35) OpenSSL SSL_connect: SSL_ERROR_SYSCALL in connection to gw.corp.example:8080'

@@ -17,6 +17,7 @@ from outroute.symptoms.patterns import Verdict
 
 MOST_REQUESTS = 200_000  # That differ, in one file.
 CHALLENGES = 2  # NTLM draws this many 407s before each success, at most.
+_LONGEST_LINE = 32_768
 _STATUS = re.compile(r"(?<!\d)\d{3}(?!\d)")
 _DENIED = re.compile("denied|deny|block|not.?allowed", re.IGNORECASE)
 _CLIENT = re.compile(r'"?[\w:\[][\w.:/\[\]-]{0,260}"?')
@@ -83,7 +84,7 @@ class Traffic:
                     if not line.strip():
                         blank += 1
                         continue
-                    if not (found := _recognise(recogniser, line)):
+                    if not (found := _recognise(recogniser, line[:_LONGEST_LINE])):
                         summary.unread += 1
                         summary.first_unread = summary.first_unread if summary.unread > 1 else (number, line)
                         continue

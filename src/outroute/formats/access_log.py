@@ -108,9 +108,9 @@ def combined(line: str) -> Parsed | None:
     except (ValueError, IndexError):
         return None
     # Squid adds its result, where Apache ends with a size or a quoted user agent.
-    action = rest[rest.rfind(" ") + 1 :]
-    result = f"{status} {action}" if action.isupper() else status
-    return (client, target if method == '"CONNECT' else _origin(target), method, result), day + zone
+    if (status != "200" or "DENIED" in rest) and (action := rest.rpartition(" ")[2]).isupper():
+        status += f" {action}"
+    return (client, target if method == '"CONNECT' else _origin(target), method, status), day + zone
 
 
 def combined_with_prefix(line: str) -> Parsed | None:
@@ -203,9 +203,10 @@ def key_values(sample: str) -> Parser | None:
     # The relay writes `error` only on the lines that have one.
     has_errors = roles.get("action", "error") == "error"
     used = [key for key in keys if key in roles.values() and key != "error"]
-    fields = r"(?:[ \t][^ \t]*+)*?[ \t]".join(rf"{re.escape(key)}=([^ \t]*+)" for key in used)
-    # A field that the log lacks is taken from an empty group at the end.
-    pattern = re.compile(rf"(?:.*?[ \t|])??{fields}()")
+    first, *later = (rf"{re.escape(key)}=([^ \t]*+)" for key in used)
+    # Nothing is tried twice, however often a line repeats a key. A field that the log lacks is the last, empty group.
+    gap = r"(?:[ \t][^ \t]*+)*?[ \t]"
+    pattern = re.compile(rf"(?>(?:.*?[ \t|])??{first}){''.join(f'(?>{gap}{field})' for field in later)}()")
     groups = [1 + (used.index(roles[role]) if roles.get(role) in used else len(used)) for role in FIELDS]
     is_prefixed = bool(_POD_PREFIX.match(sample))
 

@@ -119,7 +119,8 @@ def explain(symptom: Symptom, given_proxy: Destination | None = None) -> Explana
 def _is_cluster_name(destination: Destination) -> bool:
     host = destination.host.removesuffix(".")
     return destination.is_loopback or (
-        not destination.address and ("." not in host or ".svc." in f"{host}." or host.endswith(".cluster.local"))
+        not destination.address
+        and ("." not in host or host.endswith((".svc", ".cluster.local")) or ".svc.cluster." in host)
     )
 
 
@@ -308,7 +309,8 @@ class _Case:
     def _not_tls(self) -> list[Diagnosis]:
         if self._is_tls_proxy or self.symptom.at == "proxy":
             return [self._plain()]
-        if self.destination and _is_inside(self.destination) and not self.given:
+        is_servers = self.symptom.at == "destination"
+        if is_servers or (self.destination and _is_inside(self.destination) and not self.given):
             return self._unrelated(f"{self._to} speaks plain HTTP, and was asked for https://")
         message = f"{self._to} answered a TLS handshake with plain text, or a firewall did so in its place."
         other = Diagnosis(
@@ -386,7 +388,7 @@ class _Case:
             return [self._unreachable("the client does not say why"), denied, password, unreached]
         if event == "tunnel-failed" or (event == "hidden" and has_proxy):
             self.note = "The client does not show what the proxy answered." if event == "hidden" else ""
-            return self._refusals()
+            return sorted(self._refusals(), key=lambda each: each.verdict != self.symptom.verdict)
         if has_proxy:
             self.note = "The server itself may have closed the connection."
             return [*self._refusals()[:2], self._unreachable("it closed the connection")]

@@ -49,7 +49,8 @@ Event = Literal[
 ]
 EVENTS: tuple[Event, ...] = get_args(Event)
 
-_HOST = r"(?:\[[\da-f:.]{2,45}\]|[\w-][\w.-]{0,252}(?<!\.))(?::\d{1,5})?(?![\w@-])"
+# What an `@` follows is the end of a password, which a client has taken for a host.
+_HOST = r"(?:\[[\da-f:.]{2,45}\]|[\w-][\w.-]{0,252}(?<!\.))(?::\d{1,5})?(?![\w-]|[^\s\"',]{0,256}@(?!sha256))"
 _STATUS = r"(?P<status>[345]\d\d)(?!\d)"
 
 
@@ -79,7 +80,8 @@ class Clue:
         text = self.groups.get(name, "")
         port = self.groups.get({"peer": "port"}.get(name, f"{name}_port"))
         text = bracketed(text) if parse_address(text) else text
-        return Destination.parse_or_none(f"{text}:{port}" if port else text) if text else None
+        text = f"{text}:{port}" if port else text
+        return Destination.parse_or_none(f"http://{text}" if text.endswith(":80") else text)
 
 
 def _load(file: Traversable) -> Any:

@@ -34,4 +34,6 @@ destination-unreachable:
   - Connection Failed
   - Tunnel Connection Failed
   - Proxy Error
+  - Network Error
+  - Server Hangup
   - Parent proxy unreacheable

@@ -17,7 +17,9 @@ _QUOTED_BEFORE, _QUOTED_AFTER = 110, 90
 _COLOUR = re.compile(r"(?:\x1b|\\x1b|\\u001b)\[[\d;]{0,20}[A-Za-z]")
 _ESCAPE = re.compile(r"""\\{1,8}(?:(["'/])|[nrt]|u00(3[ce]|2[67]))""")
 # Passwords are often left unescaped, so this runs to the word's last `@`. `HOST:443/@scope` is a path.
-_CREDENTIALS = re.compile(r"://(?:[^\s/:@]{0,128}:(?!\d{1,5}/(?:\S{0,256}/)?@)\S{0,256}|[^\s/]{0,256})@(?!sha256:)")
+_CREDENTIALS = re.compile(
+    r"://(?:[^\s/:@]{0,128}:(?!\d{1,5}/(?:\S{0,256}/)?@)\S{0,256}|[^\s/]{0,256})(?<!\")@(?!sha256:)"
+)
 _SECRET_SIGN = re.compile(r"@(?!sha256:)|passw|authorization|bearer|token=|invalid port|proxy[ _](?:address|url)", re.I)
 _QUERY = re.compile(r"\?[^\s\"']+")
 _URL = re.compile(r"\b(?:https?|wss?)://(?:\[[\da-f:.]{2,45}\]|[\w.-]{1,253})(?::\d{1,5})?(?![\w@-]|:[^\s\"'])", re.I)
@@ -26,7 +28,8 @@ _MANUALS = re.compile(r"(?:^|\.)(?:readthedocs\.io|curl\.se|haxx\.se|mozilla\.or
 # What journalctl, syslog and `kubectl logs --prefix --timestamps` put before a program's own line.
 _PREFIX = re.compile(
     r"\[pod/(?P<pod>[\w.-]+)/[\w.-]+\] (?:\d{4}-\d\d-\d\dT\S+ )?"
-    r"|(?:[A-Z][a-z]{2} [ \d]\d [\d:.]{8,15}|\d{4}-\d\d-\d\dT\S+) [\w.-]+ (?P<unit>[\w.-]+)\[\d+\]: "
+    r"|(?:[A-Z][a-z]{2} [ \d]\d [\d:.]{8,15}|\d{4}-\d\d-\d\dT\S+(?= \S+ \S+\]: )) "
+    r"[\w.-]+ (?P<unit>[\w.-]+)(?:\[\d+\])?: "
 )
 _NEW_RECORD = re.compile(
     r"[EWIF]\d{4} \d|\{|(?:time|ts|level)=|\[?\d{4}[-/]\d\d[-/]\d\d[ T]|--\d{4}-|\s*(?:Warning|Normal)\s\s"

@@ -7,6 +7,7 @@
 - {words: [httprequestexception, 'connection refused (', 'unreachable (', 'not known (', 'unavailable (', 'to host (', 'timed out ('], match: '[a-z] \((?=\S{1,253}:\d{1,5}\)){peer}\)'}
 - {words: [resource temporarily unavailable], match: 'temporarily unavailable \(\S{1,253}:\d{1,5}\)', means: dns}
 - {words: [no such host is known], means: dns}
+- {words: [schemes are allowed for proxies, scheme is allowed for proxies], means: plain-proxy}
 - {words: [httpclient.timeout of], means: timeout}
 - {words: [untrustedroot, partialchain], means: untrusted}
 - {words: [cannot determine the frame size, corrupted frame], means: not-tls}
@@ -32,3 +33,8 @@
 - {words: [php_network_getaddresses], match: 'getaddrinfo (?:for {peer} )?failed', means: dns}
 - {words: [cannot connect to https server through proxy], at: proxy, means: tunnel-failed}
 - {words: ['proxy error: ', proxy returned status code, http connect failed], match: '(?:HTTP/1\.[01]|status code|reason=) ?{status}', means: proxy-answer}
+# apk and aria2
+- {words: [dns lookup error], means: dns}
+- {words: [temporary error (try again later), network error (check internet connection], means: timeout}
+- {words: [permission denied], match: '^(?:ERROR|WARNING): .{0,30}https?://\S{1,2000}: Permission denied', means: hidden}
+- {words: [not signed by known authorities], means: untrusted}

@@ -25,3 +25,4 @@
 - {words: [empty reply from server, ssl_error_syscall, 'recv failure', non-properly terminated], means: closed}
 - {words: [unsupported proxy syntax, unsupported proxy scheme], means: bad-proxy-url}
 - {words: [errors during downloading metadata for repository], component: dnf}
+- {words: [built without the https-proxy support], means: plain-proxy}

@@ -15,3 +15,4 @@
 # A channel tries again until the deadline, whatever went wrong.
 - {words: [failed to dial target host], match: '": context deadline exceeded', means: timeout}
 - {words: [statuscode.deadline_exceeded, 'deadline_exceeded:'], means: timeout}
+- {words: [error reading server preface], means: closed}

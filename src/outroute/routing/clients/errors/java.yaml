@@ -23,3 +23,5 @@
 - {words: [server returned http response code], match: 'response code: {status}', means: server-status}
 - {words: ['(get ', '(post ', '(head ', '(put '], match: '\([A-Z]{3,4} http\S{1,2000}\) {status}', means: status}
 - {words: [no subject alternative], means: unrelated, because: the server's certificate is for another name}
+- {words: [trust anchor for certification path not found], means: untrusted}
+- {words: ['ioexception: no credentials provided', too many authentication attempts, server redirected too many], means: hidden, verdict: password-refused}

@@ -2,12 +2,15 @@
 - words: [unable to connect to the server, error trying to reach service, error dialing backend, error sending request]
   match: '(?:connect to the server|reach service|dialing backend|sending request): ''?{phrase}'
   means: proxy-answer
-- {words: ["error: '"], match: '^\s*Error: ''{phrase}''\s*$', means: proxy-answer}
+- {words: ["error: '"], match: '^\s*Error: ''(?:dial tcp \S{1,60}: )?{phrase}''\s*$', means: proxy-answer}
 - {words: ['trying to reach: ']}
 - words: [proxy error from, proxy server returned, unable to upgrade connection]
   match: '(?:while dialing {destination}, code|CONNECT request to \S{1,300} returned response:) {status}'
   means: proxy-answer
 - {words: [connect request to], match: 'CONNECT request to \S{1,300} returned response: {status}', means: proxy-answer}
+- {words: [failed to pull], match: 'desc = context deadline exceeded', means: timeout}
+# client-go's words for an answer that is no API server's.
+- {words: [has prevented the request from succeeding], match: 'on the server \("(?:<|"\))', means: hidden}
 - {words: [unable to connect to the server], match: 'server: context deadline exceeded', means: timeout}
 - {words: [unable to connect to the server], match: 'server: (?:unexpected )?EOF', means: closed}
 - {words: [unable to connect to the server], match: 'server: dial tcp', at: destination}

@@ -17,3 +17,4 @@
 - {words: [ms exceeded], match: 'timeout of \d+ms exceeded', means: timeout}
 - {words: [econnreset, socket hang up, disconnected before secure tls connection, other side closed], means: closed}
 - {words: [self_signed_cert, unable_to_verify_leaf, unable_to_get_issuer_cert, unable to verify the first certificate], means: untrusted}
+- {words: ["timeout awaiting '"], means: timeout}

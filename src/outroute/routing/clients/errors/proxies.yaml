@@ -1,7 +1,7 @@
 # What proxies write in their own headers and pages.
 - {words: [err_dns_fail, dns_unresolved_hostname, unable to determine ip address from host name], means: proxy-answer, verdict: dns-failure}
 - {words: [err_cache_access_denied, cache access denied], means: proxy-answer, verdict: password-refused}
-- {words: [err_access_denied, access control configuration prevents, policy_denied, content_filter_denied], means: proxy-answer, verdict: destination-denied}
+- {words: [err_access_denied, access control configuration prevents, policy_denied, content_filter_denied, because of its content categorization], means: proxy-answer, verdict: destination-denied}
 - {words: [err_connect_fail, err_cannot_forward, 'network error (tcp_error)'], means: proxy-answer, verdict: destination-unreachable}
 - {words: [403 filtered, tunnel or ssl forbidden, 403 access violation, urlblocked], means: proxy-answer, verdict: destination-denied}
 - {words: [500 unable to connect], means: proxy-answer, verdict: destination-unreachable}

@@ -26,3 +26,5 @@
 - {words: [too many], match: 'too many {status} error responses', means: server-status}
 - {words: ['looking in indexes: ']}
 - {words: ['(from versions: none)', invalid xml received], means: hidden}
+- {words: [check_hostname requires server_hostname], means: not-tls}
+- {words: [timeouterror, 'timeout: timed out'], match: '^(?:asyncio\.(?:exceptions\.)?)?TimeoutError$|^timeout: timed out', means: timeout}

@@ -30,3 +30,8 @@
   means: status
 - {words: [tunnel], match: '\b(?:proxy|CONNECT)\b.{0,40}\btunnel.{0,60}?\b{status}\b', means: proxy-answer}
 - {words: [proxy], match: '\bproxy (?:server )?(?:returned|responded|replied|answered|response)\b.{0,30}?\b{status}\b', means: proxy-answer}
+- words: ['403', '407', '500', '502', '503', '504']
+  match: '(?:^|\b(?:response|failed|returned|received|got|with)[:!]? )(?P<status>40[37]|50[0234])\.?\s*$'
+  means: status
+- {words: [proxy], match: '\bproxy CONNECT\b.{0,30}?\b{status}\b', means: proxy-answer}
+- {words: [proxy], match: '(?<![\w/=-])proxy (?:connection|connect|tunnel|handshake) (?:failed|error)|\b(?:establish|reach) (?:the )?proxy\b', means: proxy-failed}

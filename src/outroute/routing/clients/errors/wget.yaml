@@ -12,3 +12,5 @@
 - {words: ['wget: error getting response', no data received], means: closed}
 - {words: [doesn't have a known issuer, hasn't got a known issuer, unable to locally verify the issuer], means: untrusted}
 - {words: [error parsing proxy url, error in proxy url], means: bad-proxy-url}
+- {words: ['proxy url https://'], match: 'Unsupported scheme', means: plain-proxy, is_whole: true}
+- {words: [proxy request sent], match: 'Read error \(Connection timed out', means: proxy-silent}
