@@ -49,6 +49,11 @@ def test_a_log_has_its_repeats_counted_and_its_errors_kept_apart(work):
     assert [(other["unrelated"], other["count"]) for other in report["others"]] == [(True, 30)]
 
 
+def test_an_error_that_is_no_proxys_hides_no_other(work):
+    text = 'Liveness probe failed: Get "http://10.244.1.7/": EOF\nnpm error 403 Forbidden - GET https://a.example/b'
+    assert [found["destination"] for found in why(work, text, "--proxy", PROXY)["diagnoses"]] == ["a.example:443"]
+
+
 def test_a_key_with_an_at_sign_is_no_password(work):
     line = '{"url":"https://a.example:8443/x","@timestamp":"1","error":"CONNECT tunnel failed, response 403"}'
     assert why(work, line)["diagnoses"][0]["destination"] == "a.example:8443"

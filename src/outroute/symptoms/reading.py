@@ -161,9 +161,12 @@ def _continues(current: Symptom, found: Symptom, line: str) -> bool:
         current.event and _NEW_RECORD.match(line) and not _is_echo(current, found)
     ):
         return False
-    for ours, theirs in ((_named(current), _named(found)), (current.host("peer"), found.host("peer"))):
-        if ours and theirs and ours.host != theirs.host and bool(ours.address) == bool(theirs.address):
-            return False
+    if (ours := _named(current)) and (theirs := _named(found)) and ours.host != theirs.host:
+        return False
+    # One line may give a peer's name, and the next its address.
+    ours, theirs = current.host("peer"), found.host("peer")
+    if ours and theirs and ours.host != theirs.host and bool(ours.address) == bool(theirs.address):
+        return False
     events = {current.event, found.event}
     if None in events or current.event == "plain-proxy":
         return True
