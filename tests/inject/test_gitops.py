@@ -163,6 +163,13 @@ def test_an_application_gets_the_values_where_argo_cd_reads_them(work, helm, key
     assert secret["metadata"]["namespace"] == "ci" and PASSWORD not in output.stdout
 
 
+@pytest.mark.parametrize(("http_proxy", "field"), [(PROXY, "values"), ("", "postRenderers")])
+def test_one_value_for_both_proxies_is_written_only_if_they_are_the_same(work, http_proxy, field):
+    options = known(work, {"httpProxy": "proxy", "httpsProxy": "proxy", "noProxy": "noProxy"})
+    output = injected(work, pod_policy(work, httpProxy=http_proxy), text_of(helm_release()), *options).stdout
+    assert objects_in(output)[0]["spec"].keys() == {"interval", "chart", field}
+
+
 def test_each_source_of_an_application_is_edited(work):
     data = application()
     source = data["spec"].pop("source")

@@ -48,8 +48,12 @@ class Place:
         return isinstance(held, list if self.is_list else dict) and all(v["name"] for v in self.read(values))
 
     def takes(self, variables: Sequence[Object]) -> bool:
-        if self.is_dedicated and any(variable["name"].upper() not in self.fields for variable in variables):
-            return False
+        if self.is_dedicated:
+            texts = {variable["name"].upper(): variable.get("value") for variable in variables}
+            # Some charts make both proxy variables from one value.
+            settings = {(path, texts.get(name)) for name, path in self.fields.items()}
+            if texts.keys() - self.fields.keys() or len(settings) > len(set(self.paths)):
+                return False
         takes_references = not self.is_dedicated and self.chart.env_form in ("list", "value-map")
         return takes_references or not any("valueFrom" in variable for variable in variables)
 
