@@ -7,7 +7,9 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from rich import box
-from rich.console import Console
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -34,9 +36,37 @@ def plain(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
+class _WholeNames(Table):
+    """Breaks cells only between words. Where the longest words do not fit side by side, each row is a paragraph."""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        columns = [[str(cell) for cell in (column.header, *column.cells)] for column in self.columns]
+        widths = [max(map(cell_len, cells)) for cells in columns]
+        least = [
+            width if column.no_wrap else max(cell_len(word) for cell in cells for word in cell.split(" "))
+            for column, cells, width in zip(self.columns, columns, widths, strict=True)
+        ]
+        room = options.max_width - 2 * (len(widths) - 1)
+        if sum(least) > room:
+            yield from self._paragraphs()
+            return
+        for _ in range(sum(widths) - room):
+            widths[max(range(len(widths)), key=lambda index: widths[index] - least[index])] -= 1
+        for column, width in zip(self.columns, widths, strict=True):
+            column.width = width
+        yield from super().__rich_console__(console, options)
+
+    def _paragraphs(self) -> RenderResult:
+        for first, *others in zip(*(column.cells for column in self.columns), strict=True):
+            if str(first):
+                yield first
+            yield Padding(
+                Text("  ").join(cell for cell in others if isinstance(cell, Text)), (0, 0, 0, 2), expand=False
+            )
+
+
 def make_table(*headings: str) -> Table:
-    """A table that folds long cells, since a cut-off host name would mislead."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    table = _WholeNames(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for heading in headings:
         table.add_column(heading, overflow="fold")
     return table
