@@ -6,7 +6,6 @@ import os
 import time
 from collections.abc import Iterable
 from functools import partial
-from pathlib import Path
 
 from outroute.background import in_background
 from outroute.errors import InputError
@@ -23,12 +22,12 @@ Snapshot = dict[str, tuple[int, ...]]
 
 def snapshot(paths: Iterable[str]) -> Snapshot:
     """`stat` follows links, so a ConfigMap's swap of its `..data` link shows as a change of the file."""
-    return {path: _identity(Path(path)) for path in paths}
+    return {path: _identity(path) for path in paths}
 
 
-def _identity(path: Path) -> tuple[int, ...]:
+def _identity(path: str) -> tuple[int, ...]:
     try:
-        status = path.stat()
+        status = os.stat(path)  # noqa: PTH116 (pathlib would add to the memory of every sidecar)
     except (OSError, ValueError):
         return ()
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
@@ -55,7 +54,7 @@ class Reloader:
 
     def _paths(self) -> frozenset[str]:
         inside = [
-            str(Path(folder, name))
+            os.path.join(folder, name)  # noqa: PTH118
             for top in self.source.folders
             for folder, _, names in os.walk(top)
             if "/." not in folder.removeprefix(top)
