@@ -175,7 +175,8 @@ def test_two_replicas_on_the_nodes_network_share_their_relays_port(cluster, work
     second = cluster.wait_for_pod("host", lambda data: is_running(data) and data["metadata"]["name"] != first)
 
     cluster.plane.kubectl("delete", "pod", "-n", "host", first)
-    cluster.plane.kubectl("exec", "-n", "host", second["metadata"]["name"], "-c", "main", "--", "sh", "-c", CALL_SITE)
+    call = ("exec", "-n", "host", second["metadata"]["name"], "-c", "main", "--", "sh", "-c", CALL_SITE)
+    wait_for(lambda: cluster.plane.kubectl(*call, check=False).returncode == 0, "the second replica's relay")
     assert FETCHED in cluster.squid.requests()
     cluster.plane.kubectl("delete", "deployment", "-n", "host", "host")
 
