@@ -135,3 +135,12 @@ def test_a_cluster_class_patch_is_rendered_with_the_clusters_variables(work):
     report = audit(work, Cluster(objects, has_basics=False))
     assert routes(report, "containerd") == {"registry.k8s.io:443": "proxy"}
     assert not any("Cluster edge" in text for text in report["unseen"])
+
+
+@pytest.mark.parametrize(("reference", "hosts"), [(":1", ["images", "mirror"]), ("@sha256:00", ["mirror"])])
+def test_a_mirror_for_digests_does_not_serve_tags(work, reference, hosts):
+    mirror = '[[registry.mirror]]\nlocation = "mirror.test"\npull-from-mirror = "digest-only"'
+    files = unit("crio", *WITH_PROXY)
+    files["/etc/containers/registries.conf"] = f'[[registry]]\nlocation = "images.test"\n{mirror}'
+    report = audit(work, Cluster([deployment({}, f"images.test/app{reference}")], [files], has_basics=False))
+    assert sorted(routes(report, "crio")) == [f"{host}.test:443" for host in hosts]

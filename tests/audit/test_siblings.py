@@ -127,3 +127,12 @@ def test_a_prefix_of_env_from_hides_the_variables(work):
     config = kubernetes("ConfigMap", "proxy", "shop", data=variables())
     app = deployment(FEED, envFrom=[{"configMapRef": {"name": "proxy"}, "prefix": "APP_"}])
     assert found(work, SITE, config, app) == [("variable-ignored", "shop/app")]
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "is_unread"),
+    [("PROXY_URL", [], True), ("PROXY_URL", ["--via=$(PROXY_URL)"], False), ("SHOP_PROXY_URL", [], False)],
+)
+def test_a_plain_look_alike_is_reported_unless_the_program_is_handed_it(work, name, arguments, is_unread):
+    app = deployment(FEED | {name: PROXY}, args=arguments)
+    assert found(work, SITE, app) == [("variable-ignored", "shop/app")] * is_unread

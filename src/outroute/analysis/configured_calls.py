@@ -127,7 +127,7 @@ class ConfiguredCalls:
         program = process.program
         if program and (program.own_proxy or any(call.own_proxy for call in program.calls)):
             return None
-        own = [value for value in proxies_in_process(process) if not is_nobodys(value, process)]
+        own = [value for value in proxies_in_process(process) if not is_nobodys(value, process, self._inventory.store)]
         files = mounted_files(process, self._inventory.store)
         own += [
             value

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
+from outroute.cluster.effective.containers import Store
+from outroute.cluster.loaded_files import mounted_files
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.process import Process
 from outroute.formats.command_line import parse_flags
@@ -26,6 +28,7 @@ _OTHER_KIND = re.compile(
 _SERVER = re.compile(r"(?:(https?|socks[45][ah]?)://)?(?:\S*@)?(\[[0-9a-f:]+\]|[\w.-]+)(:\d{2,5})?/?", re.IGNORECASE)
 _PLAIN_NAME = re.compile(rf"(?:https?_?)?proxy(?:_https?)?(?:_?{_ADDRESS})?")
 _PROXY_FIELD = re.compile(r"(?:https?|import)?proxy(?:url|config|settings|secret\w*)?", re.IGNORECASE)
+_READ_BY_LIBRARIES = ("global_agent_", "npm_config_", "yarn_", "pip_", "vault_", "grpc_")
 _MENTION = re.compile(r"proxy", re.IGNORECASE)
 
 
@@ -119,13 +122,16 @@ def proxies_in_process(process: Process) -> Iterator[ProxyValue]:
                 yield found
 
 
-def is_nobodys(value: ProxyValue, process: Process) -> bool:
-    """Whether a variable only looks like a proxy setting: `envFrom` gave it a prefix, or it is as plain as PROXY_URL.
-
-    A program that is not known may well read a plain one.
-    """
+def is_nobodys(value: ProxyValue, process: Process, store: Store) -> bool:
+    """Whether a variable only looks like a proxy setting. One that bears a prefix may be an unknown program's own."""
+    name = value.name
+    if name not in process.settings or name.lower().startswith(_READ_BY_LIBRARIES):
+        return False
     sources = list_at(process.container.data, "envFrom") if process.container else ()
-    if value.name.startswith(tuple(filter(None, (text_at(source, "prefix") for source in sources)))):
-        return True
-    is_plain = not value.name.startswith("-") and _PLAIN_NAME.fullmatch(snake_case(value.name))
-    return bool(is_plain and process.program) and not any(value.name in word for word in process.arguments)
+    is_from_prefix = name.startswith(tuple(filter(None, (text_at(source, "prefix") for source in sources))))
+    program = process.program
+    is_unlisted = program and name.upper().endswith(("HTTP_PROXY", "HTTPS_PROXY")) and name not in repr(program)
+    if not (is_from_prefix or is_unlisted or _PLAIN_NAME.fullmatch(snake_case(name))):
+        return False
+    texts = [*process.arguments, *(setting.text for setting in process.settings.values())]
+    return not any(name in text for text in (*texts, *(file.text for file in mounted_files(process, store))))

@@ -29,7 +29,7 @@ def look_alikes(caller: Caller, analysis: Analysis) -> Iterator[Cause]:
     if caller.is_java and not proxies_in(caller.env):
         yield from _unknown_properties(caller)
     if caller.faults and caller.process.container and not proxies_in(caller.env):
-        yield from _under_other_names(caller)
+        yield from _under_other_names(caller, analysis)
         yield from _in_other_places(caller, analysis)
 
 
@@ -64,12 +64,12 @@ def _unknown_properties(caller: Caller) -> Iterator[Cause]:
             return
 
 
-def _under_other_names(caller: Caller) -> Iterator[Cause]:
+def _under_other_names(caller: Caller, analysis: Analysis) -> Iterator[Cause]:
     process = caller.process
     for value in proxies_in_process(process):
         setting = process.settings.get(value.name)
-        if setting and is_nobodys(value, process):
-            message = f"It has {value.name}, which its program does not read, and so no proxy."
+        if setting and is_nobodys(value, process, analysis.inventory.store):
+            message = f"No client reads {value.name}: unless its own code does, it has no proxy."
             yield _cause(message, setting, Fix((add_like(caller, value.name, _BOTH),)))
 
 
