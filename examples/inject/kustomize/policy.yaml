@@ -7,7 +7,7 @@ metadata:
     config.kubernetes.io/function: |
       exec:
         path: outroute-kustomize
-    inject.outroute.dev/image: registry.corp.example/outroute:0.1.0
+    inject.outroute.dev/image: registry.corp.example/outroute:0.2.0
 spec:
   httpsProxy: http://proxy.corp.example:3128
   scopes:
