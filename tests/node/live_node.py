@@ -52,6 +52,7 @@ class LiveNode:
         return text.splitlines()
 
     def outroute(self, *arguments, status=0):
-        result = self.node.run(*OUTROUTE, *arguments, "--settle", 0.3, env=self.env, check=False)
+        quickly = () if arguments[0] == "audit" else ("--settle", 0.3)
+        result = self.node.run(*OUTROUTE, *arguments, *quickly, env=self.env, check=False)
         assert result.returncode == status, result.stdout + result.stderr
         return result

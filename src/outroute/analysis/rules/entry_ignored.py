@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from outroute.analysis.callers import Caller
@@ -32,8 +33,10 @@ def entry_ignored(caller: Caller, analysis: Analysis) -> Iterator[Cause]:
     for bypass in caller.lists:
         subject, origin = subject_of(caller, bypass.names), bypass.setting.origin
         is_inherited = bool(bypass.setting.inherited_from)
-        for fault, spellings in _respellings(bypass.text, bypass.separator, clients, known).items():
-            first, *others = map(shown, spellings)
+        # Only these make a difference, so pods that share the list share the work, whatever else they call.
+        needed = tuple(filter(_ignored_entries(bypass.text, bypass.separator, clients).match, known))
+        for fault, spellings in _respellings(bypass.text, bypass.separator, clients, needed).items():
+            first, *others = [*map(shown, islice(spellings, 4)), *islice(spellings, 4, None)]
             words = list(dict.fromkeys(new for old in bypass.words for new in spellings.get(old, [old])))
             fix = with_list(caller, bypass, words) if words != list(dict.fromkeys(bypass.words)) else _NO_SPELLING
             also = f" So {'is' if len(others) == 1 else 'are'} {some_of(others, 3)}." if others else ""
@@ -57,6 +60,11 @@ class _Fault(NamedTuple):
     ignoring: tuple[str, ...]
     is_harmless: bool
     is_needed: bool
+
+
+@lru_cache(maxsize=256)
+def _ignored_entries(text: str, separator: str, clients: Clients) -> EntrySet:
+    return EntrySet(entry for word, *_ in _ignored(text, separator, clients) for entry in intended_entries_of(word))
 
 
 @lru_cache(maxsize=256)

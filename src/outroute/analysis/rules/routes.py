@@ -82,7 +82,7 @@ def _hint(caller: Caller, destination: Destination) -> str:
     text = ",".join(bypass.text for bypass in caller.lists)
     if not text:
         return "" if caller.client_id in ("apt", "dnf") else " It has no bypass list."
-    for entry in intended_entries(text):
+    for entry in intended_entries(text) if destination.host in text.lower() else ():
         if destination.host in (entry.name, entry.host_text) and not entry.matches(destination) and not entry.rooted:
             return f" The entry {shown(str(entry))} {'has another port' if entry.port else 'covers only subdomains'}."
     if destination.host.endswith("."):

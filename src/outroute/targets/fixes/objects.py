@@ -143,6 +143,8 @@ class Place:
             self._in_command(edit)
         elif isinstance(edit, SetValue) and _holds_assignments(self.value) and not edit.location.subject:
             self._in_assignments(edit)
+        elif isinstance(edit, ReplaceValue) and isinstance(self.value, list) and ",".join(map(str, self.value)) == edit.old:
+            self.holder[self.path[-1]] = edit.value.split(",")
         elif isinstance(self.holder, dict) and isinstance(self.value, str | None):
             self._in_mapping(edit)
         else:
@@ -173,7 +175,7 @@ class Place:
         elif properties := _java_properties(edit):
             _set_variable(entry, _with_properties(text_at(entry, "value"), properties))
         elif isinstance(edit, ReplaceValue):
-            _set_variable(entry, edit.value)
+            _set_variable(entry, _replaced(text_at(entry, "value"), edit))
         elif isinstance(edit, SetValue):
             _set_variables(variables, edit)
 
@@ -195,10 +197,24 @@ class Place:
                 holder.pop(name, None)
         elif properties := _java_properties(edit):
             values = {key: _with_properties(text, properties)}
+        elif isinstance(edit, ReplaceValue):
+            values = {key: _replaced(text, edit)}
         else:
             assert isinstance(edit, SetValue)
-            values = dict.fromkeys([key] if isinstance(edit, ReplaceValue) else edit.names, edit.value)
+            values = dict.fromkeys(edit.names, edit.value)
         holder.update({name: _to_base64(value) if is_encoded else value for name, value in values.items()})
+
+
+def _replaced(text: str, edit: ReplaceValue) -> str:
+    """The text may be a whole file, such as a chart's values, of which the setting is one part."""
+    if text in (edit.old, edit.value):
+        return edit.value
+    whole = rf"""(?<![^\s"'=]){re.escape(edit.old)}(?![^\s"'])"""
+    is_plain = edit.old and re.fullmatch(r"[\w.][\w.,:/@*-]*", edit.value)
+    result = re.sub(whole, lambda _: edit.value, text) if is_plain else text
+    if edit.value not in result:
+        raise NotEditable("the setting is part of a longer text, which cannot be edited safely")
+    return result
 
 
 def _holds_assignments(value: Any) -> bool:

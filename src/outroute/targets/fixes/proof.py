@@ -6,7 +6,7 @@ from typing import Protocol
 
 from outroute.analysis.audit import Audited
 from outroute.analysis.findings import Finding
-from outroute.analysis.fixes import AddToPolicy, FileEdit, Fix, SetValue
+from outroute.analysis.fixes import AddToPolicy, FileEdit, Fix, RemoveSettings, SetValue
 from outroute.redaction import MASK
 from outroute.targets.fixes import Files, Texts, make_edits
 
@@ -103,6 +103,14 @@ class _Search:
             key_of(finding): "the calls go the same way once the fix is made"
             for finding in made
             if finding.affects and all(_is_still_wrong(flow, before, after) for flow in finding.affects)
+        }
+        # A finding would also end if its object could no longer be read.
+        judged = {component for component, _ in after.flows}
+        failed |= {
+            key_of(finding): "the program can no longer be judged once the fix is made"
+            for finding in made
+            if finding.affects and finding.component not in judged
+            if not any(isinstance(edit, RemoveSettings) for edit in _file_edits(finding))
         }
         latest = {component: finding for finding in made for component in finding.components}
         for component, harm in _harm(before, after) if made and not failed else ():
