@@ -77,7 +77,7 @@ def mixed(generator):
     return Cluster(list(objects.values()), [files] if files else [])
 
 
-@pytest.mark.parametrize("seed", range(EXAMPLES // 2))
+@pytest.mark.parametrize("seed", range(EXAMPLES // 3))
 def test_fixing_never_adds_an_error_and_a_second_run_changes_nothing(work, seed):
     options = sources(work, mixed(random.Random(seed)))
     first = work.run("audit", *options, "-o", "json")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from outroute.analysis.callers import Caller, RouteCheck
 from outroute.analysis.findings import Finding, Severity, worst_first
-from outroute.analysis.fixes import combined, with_note
+from outroute.analysis.fixes import Fix, ReplaceValue, combined, with_note
 from outroute.analysis.flows import Expectations, Flow
 from outroute.analysis.model import Analysis
 from outroute.analysis.rules import CAUSES, CHECKS
@@ -154,7 +154,8 @@ def _with_calls(name: str, cause: Cause, caller: Caller, checks: list[RouteCheck
     message = f"{cause.message} {condition} {the_call(first)} {VERBS[first.wrong.route]}.{other_calls_sentence(checks)}"
     severity: Severity = "error" if "error" in (first.severity, cause.severity) else "warning"
     # A program's own settings have syntaxes of their own, in which nothing is edited.
-    fix = str(cause.fix) if caller.own_route else cause.fix
+    is_in_place = isinstance(cause.fix, Fix) and all(isinstance(edit, ReplaceValue) for edit in cause.fix.edits)
+    fix = str(cause.fix) if caller.own_route and not is_in_place else cause.fix
     fix = with_note(fix, NAME_THE_CLIENT if first.failing and caller.is_main and caller.process.container else "")
     symptom = call.symptom_on(first.wrong.route) or cause.symptom
     return Finding(

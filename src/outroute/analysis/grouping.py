@@ -171,7 +171,8 @@ def _agreed(edits: list[SetValue]) -> str:
     name = first.names[0].lower()
     if not (name.endswith(("no_proxy", "no-proxy", "noproxy", "excludes")) or first.names[0] == JAVA_LIST):
         return first.value
-    separator = "|" if first.names[0] == JAVA_LIST else ","
+    is_spaced = all(" " in edit.value and "," not in edit.value for edit in edits)
+    separator = "|" if first.names[0] == JAVA_LIST else " " if is_spaced else ","
     old = [word.strip() for word in first.old.split(separator)] if isinstance(first, ReplaceValue) else []
     lists = [edit.value.split(separator) for edit in edits]
     dropped = set(old) - set(old).intersection(*lists)

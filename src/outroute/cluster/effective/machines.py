@@ -205,7 +205,9 @@ def _openshift(manifest: Manifest, inventory: "Inventory") -> Iterator[Process]:
         *(endpoint.host for endpoint in facts.control_plane_endpoint),
         *(host for node in facts.nodes.values() for kind, host in node.addresses if kind == "InternalIP"),
     ]
-    value = text_at(manifest.data, "status", "noProxy") or ",".join(comma_list([written, *added]))
+    # It copies the spec's entries into the status, which may lag behind.
+    status = text_at(manifest.data, "status", "noProxy")
+    value = ",".join(dict.fromkeys(comma_list([status, written] if status else [written, *added])))
     bypass = Setting(value, manifest.location.at("spec", "noProxy"), "", "field", written, "noProxy")
     for component in ("crio", "kubelet", "kube-apiserver", "kube-controller-manager"):
         yield Machine(manifest, inventory.catalog).program(

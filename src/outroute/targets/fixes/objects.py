@@ -56,7 +56,8 @@ class YamlFile:
 
     def place_of(self, location: Location) -> "Place":
         """Find every edit's place before making the first, which may shift the items of a list."""
-        found = self._objects.get(location.subject.partition(", file ")[0])
+        # Talos's configuration and a chart's values are given their kinds only as they are read.
+        found = self._objects.get(location.subject.partition(", file ")[0]) or self._objects.get("")
         if not found:
             raise NotEditable(_NO_PLACE)
         if len(found) > 1:
@@ -143,7 +144,11 @@ class Place:
             self._in_command(edit)
         elif isinstance(edit, SetValue) and _holds_assignments(self.value) and not edit.location.subject:
             self._in_assignments(edit)
-        elif isinstance(edit, ReplaceValue) and isinstance(self.value, list) and ",".join(map(str, self.value)) == edit.old:
+        elif (
+            isinstance(edit, ReplaceValue)
+            and isinstance(self.value, list)
+            and ",".join(map(str, self.value)) == edit.old
+        ):
             self.holder[self.path[-1]] = edit.value.split(",")
         elif isinstance(self.holder, dict) and isinstance(self.value, str | None):
             self._in_mapping(edit)
