@@ -117,3 +117,13 @@ def test_the_password_in_a_program_s_own_proxy_stays_out_of_the_report(work):
         result = work.run("audit", "-f", work.write("pods.yaml", *pods, *BASICS), *form)
         assert "hunter2" not in result.stdout + result.stderr
     assert "db.shop.svc" in work.run("audit", "-f", work.folder / "pods.yaml").stdout
+
+
+def test_keycloak_gets_entries_without_the_dot_that_its_older_versions_stumble_on(work):
+    [after], _ = inject(work, policy(work), deployment({}, "quay.io/keycloak/keycloak:26.3.2"))
+    assert "svc" in env_of(after["spec"]["template"]["spec"]["containers"][0])["NO_PROXY"].split(",")
+
+
+def test_a_call_to_an_unknown_region_is_listed_as_unknown():
+    flows = audit([deployment(variables(), "public.ecr.aws/karpenter/controller:1.6.2")]).flows
+    assert {flow.call.label: flow.decision.route for flow in flows}["ssm.REGION.amazonaws.com"] == "unknown"

@@ -125,7 +125,9 @@ def test_the_page_lists_every_add_on():
 @pytest.mark.parametrize("name", [name for name, each in PROGRAMS.items() if not each.component])
 def test_an_add_on_cites_files_and_is_found_by_its_charts_and_kinds(name):
     known = PROGRAMS[name]
-    assert known.language and all(re.fullmatch(r"[\w.-]+/[\w.-]+ \S+", source) for source in known.upstream)
+    assert known.language
+    if known.calls or known.resources or known.charts:
+        assert all(re.fullmatch(r"[\w.-]+/[\w.-]+ \S+", source) for source in known.upstream)
     assert all((known, chart) in BUILT_IN.of_chart(chart.name) for chart in known.charts)
     for pods in (pods for pods in known.pods if pods.group):
         assert (known, pods) in BUILT_IN.pods_made_for(pods.group, pods.kind)

@@ -21,6 +21,10 @@ def starred(entry: Entry) -> list[str]:
     return [f"*{entry}"] if entry.kind is Kind.SUBDOMAINS else []
 
 
+def undotted(entry: Entry) -> list[str]:
+    return [str(entry).removeprefix(".")] if entry.kind is Kind.SUBDOMAINS else []
+
+
 def in_halves(entry: Entry) -> list[str]:
     """curl and requests refuse a prefix length of zero."""
     if entry.network is None or entry.network.prefixlen:

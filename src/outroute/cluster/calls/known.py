@@ -162,6 +162,9 @@ def _made_calls(known: KnownCall, values: Values, program: Program, within: Bloc
 
 def _named_calls(known: KnownCall, values: Values, block: Block | None) -> Iterator[Call]:
     workload = values.process.workload
+    if "@region" in known.url and not known.optional and not values.filled(known.url, block):
+        label = re.sub(r"\{[^{}]*@region\}", "REGION", known.url).removeprefix("https://")
+        yield from [unknown_call(label, "known call", "", Side.OUTSIDE)] if "{" not in label else []
     for text, origin in values.filled(known.url or f"{{{known.image}}}", block):
         for word in text.split(",") if known.image or known.url.endswith("}") else [text]:
             if not fits(word, known.only or "*"):

@@ -73,7 +73,7 @@ def _matches(data: Any, keys: list[str]) -> Iterator[tuple[KeyPath, Any]]:
 
 @lru_cache(maxsize=256)
 def _documents(name: str, text: str, syntax: str) -> list[Any]:
-    if name.endswith(".toml"):
+    if name.endswith((".toml", ".cfg")):
         with suppress(tomllib.TOMLDecodeError, RecursionError):
             return [tomllib.loads(text)]
         return []

@@ -8,6 +8,7 @@ from outroute.routing.clients.client import Client, Env, first_present, first_se
 from outroute.routing.clients.proxy_url import dial, split_url
 from outroute.routing.decision import Decision, bypassed, direct, unset
 from outroute.routing.destination import Address, Destination, parse_address
+from outroute.routing.forms import COMMON_FORMS, undotted
 
 
 def _decide(
@@ -129,7 +130,10 @@ def _keycloak(name: str, parse: Callable[[str], BypassList]) -> Client:
     """One proxy serves both schemes."""
     proxies = ("https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY")
     return Client(
-        name, lambda to, env, _: _decide(to, env, proxies, ("no_proxy", "NO_PROXY"), parse), starless_variables
+        name,
+        lambda to, env, _: _decide(to, env, proxies, ("no_proxy", "NO_PROXY"), parse),
+        starless_variables,
+        (*COMMON_FORMS, undotted),
     )
 
 
