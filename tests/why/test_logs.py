@@ -94,6 +94,18 @@ def test_a_line_of_a_megabyte_is_passed_over(work, piece):
     assert len(observed(report)) == 2 and "1 line not understood" in " ".join(report["unseen"])
 
 
+def test_repeats_are_counted_with_their_last_line_and_outcome(work):
+    page = {"target": "https://c.example/x", "result": "TCP_MISS/502", "method": "GET"}
+    block = squid("a.example:443", DENIED) + squid("a.example:443") + squid("a.example:443", client="10.50.0.1")
+    log = block * 5 + squid(**page) * 2 + squid(**page).replace("HIER_DIRECT", "HIER_NONE") + FORMATS["combined"]
+    report = audit(work, log)
+    assert "15 requests, and 5 of other machines" in " ".join(report["covered"])
+    assert [(rule, to) for _, rule, _, to in seen(report)] == [
+        ("proxy-denies", "b.example:443"),
+        ("call-not-delivered", "c.example:443"),
+    ]
+
+
 def test_a_flag_names_the_columns(work):
     report = audit(work, f'x "a b" {POD} http://a.example/p 200\n', "--log-fields", "-,-,client,url,status")
     assert observed(report) == {("shop/billing", "a.example:80"): "proxy"}

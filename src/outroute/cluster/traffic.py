@@ -2,14 +2,24 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import islice
 
 from outroute.cluster.log_clients import LogClients
 from outroute.cluster.observation import Observation, Origin
-from outroute.formats.access_log import AMENDS, NO_REQUEST, Parsed, Parser, Recogniser, Request, parse_time
+from outroute.formats.access_log import (
+    AMENDS,
+    NO_REQUEST,
+    Parsed,
+    Parser,
+    Recogniser,
+    Request,
+    parse_time,
+    squid_native,
+    without_path,
+)
 from outroute.location import Location
 from outroute.routing.decision import Route
 from outroute.routing.destination import Destination, bracketed, parse_address
@@ -18,6 +28,7 @@ from outroute.symptoms.patterns import Verdict
 MOST_REQUESTS = 200_000  # That differ, in one file.
 CHALLENGES = 2  # NTLM draws this many 407s before each success, at most.
 _LONGEST_LINE = 32_768
+_BETWEEN_LOOKS = 4096  # Lines, after which a log is looked at again for Squid's format.
 _STATUS = re.compile(r"(?<!\d)\d{3}(?!\d)")
 _DENIED = re.compile("denied|deny|block|not.?allowed", re.IGNORECASE)
 _CLIENT = re.compile(r'"?[\w:\[][\w.:/\[\]-]{0,260}"?')
@@ -31,6 +42,7 @@ Pair = tuple[Origin, Destination, Route]
 @dataclass
 class LogSummary:
     name: str
+    lines: int = 0
     requests: int = 0
     foreign: int = 0  # From other machines.
     foreign_clients: list[str] = field(default_factory=list)  # The first few.
@@ -70,8 +82,8 @@ class Traffic:
         tallies: dict[tuple[str, ...], _Tally] = {}
         parse: Parser = lambda _: None  # noqa: E731
         strangers: dict[str, None] = {}
-        number = foreign = blank = 0
-        for number, line in enumerate(lines, 1):
+        foreign = blank = 0
+        for number, line in _numbered(lines, tallies, strangers, summary):
             key, time = parsed = parse(line) or _UNREAD
             # Most of a company's log is from other machines, so those must cost little.
             if key[0] in strangers:
@@ -97,7 +109,7 @@ class Traffic:
             if tally.challenges is not None:
                 tally.challenges.append((number, time))
         summary.foreign, summary.foreign_clients = summary.foreign + foreign, list(islice(strangers, 3))
-        summary.understood = number - blank - summary.unread
+        summary.understood = summary.lines - blank - summary.unread
         for key, tally in tallies.items():
             self._add(Request(*key), tally, summary)
         self.summaries.append(summary)
@@ -160,6 +172,34 @@ class Traffic:
         return Observation(
             origin, destination, route, self._totals[pair], location, failure, last.count if failure else 0
         )
+
+
+def _numbered(
+    lines: Iterable[str], tallies: dict[tuple[str, ...], _Tally], strangers: dict[str, None], summary: LogSummary
+) -> Iterator[tuple[int, str]]:
+    """The lines with their numbers. The longest logs are Squid's, so its plain repeats are counted here, unparsed."""
+    numbered, number, foreign = enumerate(lines, 1), 0, 0
+    for number, line in numbered:
+        yield number, line
+        if number % _BETWEEN_LOOKS == 1 and squid_native(line):
+            break
+    for number, line in numbered:
+        try:
+            time, _, client, result, _, method, target, _ = line.split(None, 7)
+        except ValueError:
+            yield number, line
+            continue
+        if client in strangers:
+            foreign += 1
+            continue
+        tally = tallies.get((client, target if method == "CONNECT" else without_path(target), method, result))
+        if tally is None or tally.failure or "/5" in result:
+            yield number, line
+        else:
+            tally.count += 1
+            tally.line = number
+            tally.time = time
+    summary.lines, summary.foreign = number, summary.foreign + foreign
 
 
 def _has_answered_challenge(outcomes: dict[Verdict | None, _Outcome]) -> bool:

@@ -74,7 +74,7 @@ _TINYPROXY_FAILURE = re.compile(
 _MOST_OPEN = 10_000
 
 
-def _origin(target: str) -> str:
+def without_path(target: str) -> str:
     """A path makes every line differ, and may hold a token."""
     end = target.find("/", target.find("://", 0, 12) + 3)
     return (target if end < 0 else target[:end]).partition("?")[0]
@@ -89,7 +89,7 @@ def squid_native(line: str) -> Parsed | None:
         return None
     if result[-3] == "5" and "HIER_NONE" in rest:
         result += " HIER_NONE"
-    return (client, target if method == "CONNECT" else _origin(target), method, result), time
+    return (client, target if method == "CONNECT" else without_path(target), method, result), time
 
 
 def squid_like(line: str) -> Parsed | None:
@@ -97,7 +97,7 @@ def squid_like(line: str) -> Parsed | None:
     if not (found := _SQUID_LIKE.search(line)):
         return None
     time, client, result, method, target = found.groups()
-    return (client, _origin(target), method, f"{result} HIER_NONE" if "HIER_NONE" in line else result), time
+    return (client, without_path(target), method, f"{result} HIER_NONE" if "HIER_NONE" in line else result), time
 
 
 def combined(line: str) -> Parsed | None:
@@ -110,7 +110,7 @@ def combined(line: str) -> Parsed | None:
     # Squid adds its result, where Apache ends with a size or a quoted user agent.
     if (status != "200" or "DENIED" in rest) and (action := rest.rpartition(" ")[2]).isupper():
         status += f" {action}"
-    return (client, target if method == '"CONNECT' else _origin(target), method, status), day + zone
+    return (client, target if method == '"CONNECT' else without_path(target), method, status), day + zone
 
 
 def combined_with_prefix(line: str) -> Parsed | None:
@@ -142,7 +142,7 @@ class Tinyproxy:
         if step == "Connect" and words:
             self._clients[process, descriptor] = words[-1].strip("[]")
         elif step == "Request" and len(words) == 3 and (client := self._clients.pop((process, descriptor), "")):
-            request = (client, _origin(words[1]), words[0])
+            request = (client, without_path(words[1]), words[0])
             self._latest[request[1].rpartition("/")[2].partition(":")[0]] = request
             return (*request, ""), ""
         elif (failure := _TINYPROXY_FAILURE.search(line)) and (
@@ -166,7 +166,7 @@ def roles_of(names: Iterable[str]) -> dict[str, str] | None:
 def _parsed(values: Sequence[str]) -> Parsed:
     """From the values of FIELDS, in their order."""
     client, target, method, status, action, port, scheme, route, scope, date, time = values
-    return (client, _origin(target), method, f"{status} {action}", port, scheme, route, scope), f"{date} {time}"
+    return (client, without_path(target), method, f"{status} {action}", port, scheme, route, scope), f"{date} {time}"
 
 
 def columns(names: Sequence[str], delimiter: str) -> Parser | None:
@@ -218,9 +218,16 @@ def key_values(sample: str) -> Parser | None:
             client = prefix[1]
         if action or (has_errors and " error=" in line):
             result += f" {action or 'ERR'}"
-        return (client, _origin(target) if "/" in target else target, method, result, port, scheme, route, scope), (
-            f"{date} {time}" if date else time
-        )
+        return (
+            client,
+            without_path(target) if "/" in target else target,
+            method,
+            result,
+            port,
+            scheme,
+            route,
+            scope,
+        ), (f"{date} {time}" if date else time)
 
     return parse
 
