@@ -76,7 +76,7 @@ def example_of(entry: Entry) -> Destination:
     if entry.network is not None:
         return Destination("https", str(entry.network[min(2, entry.network.num_addresses - 1)]), entry.port)
     host = entry.name if entry.kind is Kind.DOMAIN else f"host.{entry.name or 'invalid'}"
-    return Destination("https", host + "." * entry.rooted, entry.port)
+    return Destination("https", f"{host}." if entry.rooted else host, entry.port)
 
 
 @lru_cache(maxsize=16384)

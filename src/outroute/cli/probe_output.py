@@ -24,7 +24,7 @@ class Progress:
         if not sys.stderr.isatty():
             say(f"[{self._done}/{self._total}] {attempt.destination} {result.verdict.value}")
             return
-        text = f"tried {self._done} of {self._total}" * (self._done < self._total)
+        text = f"tried {self._done} of {self._total}" if self._done < self._total else ""
         print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
 
 

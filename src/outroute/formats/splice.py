@@ -41,7 +41,8 @@ def splice(text: str, values: Sequence[Any], added: Sequence[Any] = (), *, file:
 def _splice(text: str, values: Sequence[Any], added: Sequence[Any], *, checks_each: bool) -> Spliced:
     is_json = is_json_text(text)
     newline = "\r\n" if text[: line_end(text, 0)].endswith("\r\n") else "\n"
-    text += newline * (not is_json and text[-1:] not in ("", "\n"))
+    if not is_json and text[-1:] not in ("", "\n"):
+        text += newline
     pieces, rewritten = [], []
     position, style = 0, Style()
     for index, (document, value) in enumerate(zip((json_marks if is_json else yaml_marks)(text), values, strict=True)):

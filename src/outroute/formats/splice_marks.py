@@ -95,7 +95,9 @@ class _Composer:
             name = event.value if key.kind == "scalar" else str(key.value)
             node.entries.append(Entry(key.start, self._after(key.end) + 1, value, name, name == "<<" and not key.style))
         merges = (entry.node.value for entry in node.entries if entry.is_merge)
-        node.value = merged(*merges) | {entry.key: entry.node.value for entry in node.entries if not entry.is_merge}
+        node.value = inherited_keys(*merges) | {
+            entry.key: entry.node.value for entry in node.entries if not entry.is_merge
+        }
         return self._closed(node, event)
 
     def _sequence(self, node: Node) -> Node:
@@ -115,7 +117,7 @@ class _Composer:
         return match.end() if match else position
 
 
-def merged(*values: Any) -> dict[str, Any]:
+def inherited_keys(*values: Any) -> dict[str, Any]:
     """What `<<` brings into a mapping. The first to have a key wins."""
     result: dict[str, Any] = {}
     for value in values:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from outroute.formats.splice_marks import Entry, Node, merged
+from outroute.formats.splice_marks import Entry, Node, inherited_keys
 from outroute.formats.splice_style import Style, column, indented, quoted, starts_its_line
 from outroute.formats.untyped import text_at
 
@@ -95,7 +95,7 @@ class Patcher:
     def _pair_steps(self, node: Node, value: dict[str, Any]) -> Iterator[_Step]:
         written = {entry.key: entry for entry in node.entries if not entry.is_merge}
         merges = [entry for entry in node.entries if entry.is_merge]
-        inherited = merged(*(self._present_value(entry.node) for entry in merges))
+        inherited = inherited_keys(*(self._present_value(entry.node) for entry in merges))
         if inherited.keys() - value.keys() or any(self._present_value(entry.node) is _GONE for entry in merges):
             merges, inherited = [], {}
         # A new key follows the one before it in the new value; after a `<<`, so that it wins in every parser.
@@ -135,7 +135,7 @@ class Patcher:
             self._patches.append(Patch(node.start, node.end, "'" + value.replace("'", "''") + "'"))
             return
         if parent.is_flow:
-            space = " " * (node.start == node.end)
+            space = " " if node.start == node.end else ""
             self._patches.append(Patch(node.start, node.end, space + self._flow_text(entry, None, value)))
             return
         head, rest = self._style.after_dash(value) if entry.key is None else self._style.after_colon(value)

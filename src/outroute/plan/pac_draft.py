@@ -120,7 +120,8 @@ class _Drafter:
         urls = {scheme: _proxy_urls(self._usual[scheme]) for scheme in self._schemes}
         http, https = (next(iter(urls[scheme]), PLACEHOLDER) if scheme in urls else "" for scheme in ("http", "https"))
         notes = [*self._proxy_notes(urls), *self._use_notes(), *self._sample_notes(EntrySet(entries))]
-        notes += ["It treats most addresses apart from names. The draft lists none of them."] * is_everything
+        if is_everything:
+            notes.append("It treats most addresses apart from names. The draft lists none of them.")
         if self._is_only and not entries:
             raise InputError(
                 "names no host or range that takes the proxy; write `only` yourself", Location(self._script.file)

@@ -75,7 +75,7 @@ def _expanded(text: str) -> Iterator[str]:
             spans = re.findall(r"(\w)(?:-(\w))?", choice[3])
             options = [chr(code) for first, last in spans for code in range(ord(first), ord(last or first) + 1)]
         else:
-            options = choice[1].split("|") + [""] * bool(choice[2])
+            options = choice[1].split("|") + ([""] if choice[2] else [])
         pending += [text[: choice.start()] + option + text[choice.end() :] for option in reversed(options)]
 
 

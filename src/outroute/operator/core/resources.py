@@ -65,7 +65,8 @@ class Query:
     fields: str = ""
 
     def __str__(self) -> str:
-        return f"{self.resource.plural} {self.name}".strip() + f" in {self.namespace}" * bool(self.namespace)
+        what = f"{self.resource.plural} {self.name}".strip()
+        return f"{what} in {self.namespace}" if self.namespace else what
 
 
 @dataclass(frozen=True, order=True)

@@ -26,7 +26,8 @@ _READ_BY_OURS = "KUBERNETES_SERVICE_HOST"
 def patch(target: Object, body: Any) -> Object:
     text = dump_documents(body)
     # kustomize trims a patch, which would take the last line's end from a `|` block.
-    return {"target": target, "patch": HEADER + text + "# End.\n" * (": |" in text)}
+    end = "# End.\n" if ": |" in text else ""
+    return {"target": target, "patch": HEADER + text + end}
 
 
 def is_ours(entry: Any) -> bool:
