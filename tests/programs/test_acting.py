@@ -127,3 +127,13 @@ def test_keycloak_gets_entries_without_the_dot_that_its_older_versions_stumble_o
 def test_a_call_to_an_unknown_region_is_listed_as_unknown():
     flows = audit([deployment(variables(), "public.ecr.aws/karpenter/controller:1.6.2")]).flows
     assert {flow.call.label: flow.decision.route for flow in flows}["ssm.REGION.amazonaws.com"] == "unknown"
+
+
+def test_a_fix_never_replaces_the_file_that_holds_a_program_s_own_list(work):
+    job = {"static_configs": [{"targets": ["db.shop.svc:9187"]}], "proxy_url": PROXY, "no_proxy": "localhost"}
+    pods = pod_objects({"image": "prom/prometheus", "files": {"prometheus.yml": {"scrape_configs": [job]}}})
+    path = work.write("pods.yaml", *pods, *BASICS)
+    assert "own-setting" in work.run("audit", "-f", path).stdout
+    work.run("audit", "-f", path, "--fix")
+    config = yaml.safe_load(list(yaml.safe_load_all(path.read_text()))[1]["data"]["prometheus.yml"])
+    assert config["scrape_configs"][0]["proxy_url"] == PROXY

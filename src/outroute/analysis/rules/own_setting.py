@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from outroute.analysis.callers import Caller
+from outroute.analysis.fixes import Fix, ReplaceValue
 from outroute.analysis.missing_entries import entry_for
 from outroute.analysis.model import Analysis
 from outroute.analysis.rules.rule import Cause
 from outroute.analysis.variables import proxies_in
+from outroute.cluster.process import Setting
 from outroute.formats.prose import listed
 from outroute.programs.model import OwnProxy
 
@@ -32,15 +34,24 @@ def own_setting(caller: Caller, analysis: Analysis) -> Iterator[Cause]:
     ):
         words = list(dict.fromkeys(str(entry_for(c.destinations[0], analysis.facts)) for c in wrong["proxy"]))
         bypass = settings.get("NO_PROXY")
+        fix: Fix | str
         if options.no_proxy:
             name = bypass.written_name if bypass else _name(options.no_proxy)
             message = f"{who} goes by its own {given.written_name}, and {name} lacks {words[0]}."
-            fix = f"Add {listed([f'`{word}`' for word in words])} to {name}."
+            added = f"Add {listed([f'`{word}`' for word in words])} to {name}."
+            fix = _longer_list(caller, name, bypass, words, added) if bypass else added
         else:
             message = f"{who} sends such calls to its own {given.written_name}, for which it reads no bypass list."
             fix = f"Remove {given.written_name} there."
         changes = dict.fromkeys(("NO_PROXY", "no_proxy"), "*")
         yield Cause(message, fix, (bypass or given).origin, None, changes)
+
+
+def _longer_list(caller: Caller, name: str, bypass: Setting, words: list[str], sentence: str) -> Fix:
+    """With the separator that the list has."""
+    old = caller.process.settings.get(name, bypass).text
+    value = (" " if " " in old and "," not in old else ",").join(filter(None, (old, *words)))
+    return Fix((ReplaceValue((name,), value, bypass.origin, bypass.syntax, old=old),), sentence)
 
 
 def _name(reference: str) -> str:
