@@ -10,6 +10,7 @@ import yaml
 
 from outroute.cluster.manifest import manifests_of
 from outroute.errors import InputError
+from outroute.formats.multipart import parse_parts
 from outroute.formats.text import decode_chunks
 from outroute.formats.yaml_documents import load_documents, stream_documents
 from tests.support import EXAMPLES, FACTS, PROXY, REPOSITORY, policy_document
@@ -154,3 +155,8 @@ def test_damaged_node_files(work):
 def test_an_archive_that_ends_inside_its_gzip_header(work):
     result = work.run("audit", "--root", work.write("node.tgz", b"\x1f\x8b\x08f"))
     assert result.exit_code == 2 and "nor a whole tar archive" in result.stderr
+
+
+def test_mime_with_a_form_feed_in_a_header_is_refused():
+    with pytest.raises(ValueError, match="damaged MIME"):
+        parse_parts("MIME-Version: 1.0\nX-Note: a\fb:c\n\nbody\n")

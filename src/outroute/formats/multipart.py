@@ -4,6 +4,7 @@ import base64
 import email
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from email.errors import MessageError
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,11 @@ def parse_parts(text: str) -> list[Part]:
     message = email.message_from_string(text)
     if message.defects:
         raise ValueError("is damaged MIME; check that its boundary lines match its Content-Type")
-    return [
-        Part(part.get_filename() or "", part.as_string(maxheaderlen=0))
-        for part in message.walk()
-        if not part.is_multipart()
-    ]
+    parts = (part for part in message.walk() if not part.is_multipart())
+    try:
+        return [Part(part.get_filename() or "", part.as_string(maxheaderlen=0)) for part in parts]
+    except MessageError:
+        raise ValueError("is damaged MIME; a header holds a control character") from None
 
 
 def write_parts(parts: Sequence[Part], preamble: str = "") -> str:
