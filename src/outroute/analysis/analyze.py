@@ -153,7 +153,7 @@ def _with_calls(name: str, cause: Cause, caller: Caller, checks: list[RouteCheck
     condition = _condition(first.failing, cause.clients)
     message = f"{cause.message} {condition} {the_call(first)} {VERBS[first.wrong.route]}.{other_calls_sentence(checks)}"
     severity: Severity = "error" if "error" in (first.severity, cause.severity) else "warning"
-    # A program's own settings have syntaxes of their own, in which nothing is edited.
+    # A program's own settings have syntaxes of their own, in which only a value that is there is changed.
     is_in_place = isinstance(cause.fix, Fix) and all(isinstance(edit, ReplaceValue) for edit in cause.fix.edits)
     fix = str(cause.fix) if caller.own_route and not is_in_place else cause.fix
     fix = with_note(fix, NAME_THE_CLIENT if first.failing and caller.is_main and caller.process.container else "")

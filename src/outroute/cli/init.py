@@ -18,6 +18,9 @@ from outroute.routing.destination import Address
 from outroute.sources.inventory import Sources, read_inventory
 from outroute.sources.pac_file import read_pac
 
+# Each scope's list may name every Service and node, so planning a draft costs their product.
+_MOST_TO_SPELL = 20_000
+
 
 @click.command("init")
 @click.option("--pac", metavar="FILE", help="Take the proxies, and what goes direct, from this PAC file.")
@@ -54,6 +57,11 @@ def _print_changes(draft: str, analysis: Analysis, thinned: int) -> None:
     try:
         (document,) = load_documents(draft, "the draft")
         policy = parse_policy(document.data, document.location, catalog=inventory.catalog)
+        if len(policy.spec.scopes) * (len(analysis.facts.services) + len(analysis.facts.nodes)) > _MOST_TO_SPELL:
+            click.echo(
+                "#\n# Too large to list the routes that it changes: compare `outroute audit` with `outroute plan`."
+            )
+            return
         changes = route_changes(analysis.flows, build_plan(Planner(policy, inventory, document.location)).flows)
     except InputError as error:
         say(f"note: The routes that the draft would change are unknown until this is mended: {error}")
