@@ -27,7 +27,7 @@ def changes_for(
         model = model or Snapshot("", _PRIVATE if "@" in (text or "") else _PUBLIC, disk.own_ids)
         after = None if text is None else replace(model, content=text)
         commands = ("systemctl daemon-reexec" if "/system.conf" in place else RELOAD,) if "/systemd/" in place else ()
-        changes.append(Change(place, place, before, after, commands, ("docker",) * (place == _DAEMON_JSON)))
+        changes.append(Change(place, place, before, after, commands, ("docker",) if place == _DAEMON_JSON else ()))
     return changes
 
 

@@ -54,7 +54,7 @@ def route_changes(today: Sequence[Flow], planned: Sequence[Flow]) -> list[str]:
         for old in before.get((flow.component, flow.call.label), ()):
             if old.decision.route != "unknown" and _way(old) != _way(flow):
                 is_mended = bool(old.fault) and not flow.fault and flow.decision.route != "unknown"
-                how = f"{_way(old)} now, then {_way(flow)}{' (that mends it)' * is_mended}"
+                how = f"{_way(old)} now, then {_way(flow)}{' (that mends it)' if is_mended else ''}"
                 changes.setdefault((is_mended, how, flow.component), {})[flow.call.label] = None
     components: dict[tuple[str, str], list[str]] = {}
     for (_, how, component), labels in sorted(changes.items(), key=lambda item: item[0][0]):

@@ -46,10 +46,11 @@ class FilePatch:
     @cached_property
     def _secrets(self) -> set[str]:
         """The lines of every Secret's values, since nothing else marks these as secret."""
-        documents = embedded_documents(self.old, "") if "Secret" in (self.old or "") else []
+        texts = (text for text in (self.old, self.new) if text and "Secret" in text)
+        documents = (document for text in texts for document in embedded_documents(text, ""))
         secrets = (m for document in documents for m in manifests_in(*document) if m.kind == "Secret")
         pairs = (pair for m in secrets for key in ("data", "stringData") for pair in mapping_at(m.data, key).items())
-        values = (str(value) for key, value in pairs if not re.search("(?i)no.?proxy", key))
+        values = (str(value) for key, value in pairs if not re.search("(?i)no.?proxy", str(key)))
         return {line.strip() for value in values for line in value.split("\n")} - {""}
 
     def shown(self, line: str) -> str:
@@ -57,7 +58,7 @@ class FilePatch:
         body = line.rstrip("\r\n")
         masked = _BASE64.sub(_without_encoded_credentials, body)
         for secret in (secret for secret in self._secrets if secret in masked):
-            masked = re.sub(rf"""(^\s*|: ["']?){re.escape(secret)}(?![^\s"',}}])""", rf"\1{MASK}", masked)
+            masked = re.sub(rf"""(^\s*|: +["']?|":"){re.escape(secret)}(?![^\s"',}}])""", rf"\1{MASK}", masked)
         if MASK in (hidden := self.mask(masked)) or _CONTROL.search(masked):
             masked = hidden
         return masked + line[len(body) :]

@@ -81,7 +81,7 @@ def _respellings(
         why = _why(word, entries[0], ignoring[0]) if entries else ""
         # An entry that other clients understand stays, for the program's children and later versions.
         is_kept = entries and (len(ignoring) < len(clients) or word.lower() == str(entries[0]))
-        spelled = [word] * bool(is_kept) + words_for(entries, clients, affected)
+        spelled = ([word] if is_kept else []) + words_for(entries, clients, affected)
         found.setdefault(_Fault(why, tuple(ignoring), is_harmless, bool(affected)), {})[word] = spelled
     return found
 

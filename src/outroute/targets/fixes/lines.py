@@ -65,7 +65,7 @@ def _with(text: str, name: str, edit: SetValue) -> str:
 
 
 def _appended(text: str, lines: str) -> str:
-    return text + "\n" * (text[-1:] not in ("", "\n")) + lines
+    return text + lines if text[-1:] in ("", "\n") else f"{text}\n{lines}"
 
 
 def _with_apt_option(text: str, name: str, edit: SetValue) -> str:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import shlex
 from collections.abc import Iterator
 from typing import Any
@@ -17,6 +18,9 @@ from outroute.routing.variables import is_proxy_variable
 
 _FLUX_HELM, _FLUX_KUSTOMIZE = "helm.toolkit.fluxcd.io", "kustomize.toolkit.fluxcd.io"
 _HELM_RELEASE = "meta.helm.sh/release-name"
+_HOLDS_A_SETTING = re.compile(
+    r"(?:https?|all|non?)[._-]?prox|proxy(?:_?url|\.https?|\.exclude)?$|opt(?:ion)?s$", re.IGNORECASE
+)
 _Change = tuple[Any, Manifest, Any]  # An object as it is, as it is to be, and the patch between the two.
 
 
@@ -30,7 +34,11 @@ def live_commands(old: str, new: str, source: str, inventory: Inventory) -> Iter
         manifest = Manifest(json.loads(after), Location(source))
         workload = workload_of(manifest, inventory.catalog)
         patch = _patch(json.loads(before), manifest.data, by_name=workload is not None)
-        if name := manifest.labels.get(f"{_FLUX_HELM}/name"):
+        if _changes_a_secret_file(manifest, patch):
+            what = f"Secret {manifest.namespace}/{manifest.name}"
+            yield printable(f"# The change is in a file in {what}, which is not shown. Save the Secret as YAML,")
+            yield "# and run `outroute audit --fix` with that among the sources."
+        elif name := manifest.labels.get(f"{_FLUX_HELM}/name"):
             namespace = manifest.labels.get(f"{_FLUX_HELM}/namespace", manifest.namespace)
             releases.setdefault((namespace, name), []).append((json.loads(before), manifest, patch))
         elif reason := _made_elsewhere(manifest, workload):
@@ -39,6 +47,12 @@ def live_commands(old: str, new: str, source: str, inventory: Inventory) -> Iter
             yield from _command(kubectl, manifest, "strategic" if workload else "merge", patch)
     for (namespace, name), changes in releases.items():
         yield from _for_helm_release(kubectl, namespace, name, changes, inventory)
+
+
+def _changes_a_secret_file(manifest: Manifest, patch: Any) -> bool:
+    """A patch would repeat the whole file, with whatever else it holds."""
+    values = mapping_at(patch, "data").values() if manifest.kind == "Secret" else ()
+    return any(b"\n" in base64.b64decode(value).strip() for value in values if value)
 
 
 def _patch(old: Any, new: Any, *, by_name: bool) -> Any:
@@ -107,6 +121,15 @@ def _leaves(data: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
         yield path, data
 
 
+def _is_a_setting(values: Any, path: KeyPath) -> bool:
+    """By its name, since another value may have the same text, such as `localhost`."""
+    holder = dig(values, *path[:-1])
+    names = [key for key in path if isinstance(key, str) and key != "value"][-2:]
+    if path[-1:] == ("value",):
+        names.append(text_at(holder, "name") or text_at(holder, "key"))
+    return bool(_HOLDS_A_SETTING.search(".".join(filter(None, names))))
+
+
 def _value_changes(release: Manifest, changes: list[_Change]) -> list[dict[str, Any]]:
     """A JSON patch, if the release's own values hold every text that changes. That works with any chart."""
     swaps: dict[Any, Any] = {}
@@ -115,7 +138,8 @@ def _value_changes(release: Manifest, changes: list[_Change]) -> list[dict[str, 
         if old.keys() != new.keys():
             return []
         swaps |= {old[path]: value for path, value in new.items() if value != old[path]}
-    found = [(path, text) for path, text in _leaves(dig(release.data, "spec", "values")) if text and text in swaps]
+    values = dig(release.data, "spec", "values")
+    found = [(path, text) for path, text in _leaves(values) if text and text in swaps and _is_a_setting(values, path)]
     pointers = ("/".join(str(key).replace("~", "~0").replace("/", "~1") for key in path) for path, _ in found)
     steps = [
         {"op": "replace", "path": f"/spec/values/{pointer}", "value": swaps[text]}
