@@ -125,7 +125,7 @@ class _Dialler:
         try:
             addresses = await asyncio.wait_for(in_background(lambda: _look_up(server)), self._settings.timeout)
         except (OSError, UnicodeError) as error:
-            detail = f"This machine cannot resolve {'the proxy ' * is_proxy}{server.host}: {_words(error)}."
+            detail = f"This machine cannot resolve {'the proxy ' if is_proxy else ''}{server.host}: {_words(error)}."
             fix = "Check the proxy's name, and this machine's DNS." if is_proxy else f"Check the name. {fix}"
             raise _Ended(Result(Verdict.DNS_FAILURE, detail, fix, is_proxy)) from None
         if not self._settings.may_ask_metadata and any(map(is_metadata, addresses)):
@@ -251,7 +251,8 @@ class _Dialler:
         if not said and (status < 300 or (self._target.scheme == "http" and is_forwarded)):
             return
         if "dns" in said or said in _NO_ADDRESS:
-            detail = f"The proxy cannot resolve {host}{', or has lost its parent proxy' * (said in _NO_ADDRESS)}."
+            other_cause = ", or has lost its parent proxy" if said in _NO_ADDRESS else ""
+            detail = f"The proxy cannot resolve {host}{other_cause}."
             fix = f"Check the name. If {host} is internal, add it to noProxy."
             raise _Ended(Result(Verdict.DNS_FAILURE, detail, fix))
         if status == 504 or "timeout" in said or said == "err_connect_fail 110":

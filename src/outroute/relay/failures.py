@@ -31,8 +31,8 @@ class NoAnswer(Failure):
 def own_response(status: int, phrase: str, body: bytes, kind: str = "text/plain", *, with_body: bool = True) -> bytes:
     head = f"HTTP/1.1 {status} {phrase}\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}\r\nConnection: close"
     # A 407 must name a scheme. One that no client knows keeps them from asking their users for a password.
-    challenge = b'\r\nProxy-Authenticate: Outroute realm="relay"' * (status == 407)
-    return head.encode() + challenge + b"\r\n\r\n" + body * with_body
+    challenge = b'\r\nProxy-Authenticate: Outroute realm="relay"' if status == 407 else b""
+    return head.encode() + challenge + b"\r\n\r\n" + (body if with_body else b"")
 
 
 def bad_request(why: str) -> Failure:

@@ -66,7 +66,7 @@ def _url(route: Route, path: bytes) -> bytes:
 
 def _own_request_fields(head: Head, via: bytes, authorization: bytes, *, keep_alive: bool) -> bytes:
     passed = _lines([(name, value) for name, value in head.headers if name.lower() in (b"via", b"user-agent")])
-    connection = b"Proxy-Connection: keep-alive\r\n" * keep_alive
+    connection = b"Proxy-Connection: keep-alive\r\n" if keep_alive else b""
     return b"%s%s%sVia: 1.1 %s\r\n\r\n" % (_authorization(authorization), connection, passed, via)
 
 

@@ -94,7 +94,8 @@ class LockoutGuard:
         patience = _SILENT_SECONDS if is_trusted else _SILENT_SECONDS_AT_FIRST
         for attempt in [attempt for attempt, began in self._under_way.items() if began < now - patience]:
             del self._under_way[attempt]
-            self._recent.extend([now, now] * is_trusted)
+            if is_trusted:
+                self._recent.extend([now, now])
         while self._waiting and self._waiting[0][2] < now:
             if not (turn := self._waiting.popleft()[0]).done():
                 turn.set_exception(TimeoutError())

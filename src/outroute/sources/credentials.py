@@ -31,8 +31,8 @@ def credentials_in_secret(secret: Manifest, stated: CredentialsRef) -> Credentia
     if is_kerberos and "keytab" in entries:
         return keytab_credentials(user, _from_base64(text_at(secret.data, "data", "keytab")), secret.location)
     if not user or "password" not in entries:
-        keys = "the key `keytab`, or " * is_kerberos + "the keys `username` and `password`"
-        raise InputError(f"needs {keys}", secret.location)
+        keytab = "the key `keytab`, or " if is_kerberos else ""
+        raise InputError(f"needs {keytab}the keys `username` and `password`", secret.location)
     return _with_password(user, entries["password"].rstrip("\r\n"), secret.location, stated)
 
 
