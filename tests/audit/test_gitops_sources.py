@@ -123,3 +123,17 @@ def test_a_patch_without_its_base_gives_no_finding(work):
     report = audit(work, Cluster([patch_of({"HTTPS_PROXY": PROXY})]))
     assert report["findings"] == []
     assert any("patches" in text for text in report["unseen"])
+
+
+def test_a_value_with_a_target_path_beats_the_releases_own(work):
+    source = {"kind": "ConfigMap", "name": "list", "valuesKey": "list", "targetPath": "env.no_proxy"}
+    sources = [source, source | {"targetPath": "env.NO_PROXY"}]
+    bypass = kubernetes("ConfigMap", "list", "shop", data={"list": "localhost"})
+    report = audit(work, Cluster([helm_release({"env": variables()}, valuesFrom=sources), bypass]))
+    assert routes(report, "shop/app") == {API: "proxy"}
+
+
+def test_a_charts_own_values_files_are_said_to_be_unseen(work):
+    release = helm_release({"env": variables()})
+    release["spec"]["chart"]["spec"]["valuesFiles"] = ["values-production.yaml"]
+    assert "valuesFiles" in str(audit(work, Cluster([release])))

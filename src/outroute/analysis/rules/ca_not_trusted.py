@@ -77,7 +77,8 @@ def _marks(caller: Caller, counts_the_pod: bool) -> list[object]:
     workload, container = caller.process.workload, caller.process.container
     assert workload and container
     image = (workload.manifest.namespace, repository_of(container.image))
-    return [*[id(workload)] * counts_the_pod, image, *(call.label for call in _tls_calls(caller))]
+    pod = [id(workload)] if counts_the_pod else []
+    return [*pod, image, *(call.label for call in _tls_calls(caller))]
 
 
 def _finding(caller: Caller, call: Call | None, sign: str) -> Finding:

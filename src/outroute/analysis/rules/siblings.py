@@ -56,9 +56,8 @@ def _within(pod: Sequence[Caller], calling_out: set[int]) -> Iterator[tuple[Call
 
 
 def _finding(caller: Caller, donor: str, why: str) -> Finding:
-    message = (
-        f"The {_kind(caller)} `{_name(caller)}` has no proxy, although {'the ' * (' ' in donor)}{donor} has. {why}"
-    )
+    other = f"the {donor}" if " " in donor else donor
+    message = f"The {_kind(caller)} `{_name(caller)}` has no proxy, although {other} has. {why}"
     fix = "Give it the same proxy variables, unless it calls nothing outside."
     return Finding("proxy-on-sibling", "warning", caller.component, message, fix, location=caller.process.location)
 

@@ -51,7 +51,9 @@ def variables_of(block: Any, origin: Location, namespace: str, store: Store) -> 
             n: replace(s, origin=origin.at(s.origin.path[-1])) if s.syntax == "pod" else s for n, s in settings.items()
         }
     return {
-        name: Setting(_plain(value), origin.at(name, *["value"] * isinstance(value, dict)), syntax="field")
+        name: Setting(
+            _plain(value), origin.at(name, "value") if isinstance(value, dict) else origin.at(name), syntax="field"
+        )
         for name, value in (block.items() if isinstance(block, dict) else ())
         if isinstance(name, str)
     }

@@ -34,7 +34,7 @@ def talos(manifest: Manifest, inventory: "Inventory") -> Iterator[Process]:
             settings |= _variables_at(other, "variables")
     is_control_plane = text_at(manifest.data, "machine", "type") in ("controlplane", "init")
     where = manifest.location.at("machine", "env")
-    for service in ("kubelet", "containerd", *["etcd"] * is_control_plane):
+    for service in ("kubelet", "containerd", "etcd") if is_control_plane else ("kubelet", "containerd"):
         yield replace(machine.program(service, settings), component="talos", location=where)
     for component, key in (("kube-apiserver", "apiServer"), ("kube-controller-manager", "controllerManager")):
         if own := _variables_at(manifest, "cluster", key, "env"):

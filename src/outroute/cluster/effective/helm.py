@@ -97,9 +97,8 @@ def _processes(manifest: Manifest, release: _Release, inventory: "Inventory") ->
     ]
     # A value that no program's file names may still reach them.
     is_understood = not others and (any(settings for _, settings in by_program) or not holds_a_proxy(values))
-    unseen = release.unseen + [f"the values of {manifest.location.subject}"] * (
-        not is_understood or _takes_more(values)
-    )
+    the_values = f"the values of {manifest.location.subject}"
+    unseen = release.unseen if is_understood and not _takes_more(values) else [*release.unseen, the_values]
     for program, settings in by_program:
         name = release.name if len(known) == 1 else program.name
         yield pod(name, settings, unseen, program)
@@ -107,7 +106,7 @@ def _processes(manifest: Manifest, release: _Release, inventory: "Inventory") ->
         parts = [key for key in path[:-1] if isinstance(key, str) and key != "global"]
         # A list that is not beside the proxy may come from a `global` block, or from the chart itself.
         settings = variables(path)
-        elsewhere = [f"the values of {manifest.location.subject}"] * (len(others) > 1 and len(settings) < 2)
+        elsewhere = [the_values] if len(others) > 1 and len(settings) < 2 else []
         yield pod("-".join([release.name, *parts[-1:]]), settings, [*release.unseen, *elsewhere])
 
 
@@ -155,20 +154,19 @@ def _releases(manifest: Manifest, inventory: "Inventory") -> Iterator[_Release]:
     namespace = text_at(data, "spec", "targetNamespace") or manifest.namespace
     match manifest.group, manifest.kind:
         case "helm.toolkit.fluxcd.io", "HelmRelease":
-            layers, unseen = _values_from(manifest, inventory)
-            unseen += [f"the postRenderers of {manifest.location.subject}"] * (
-                "postRenderers" in mapping_at(data, "spec")
-            )
+            layers, unseen = _flux_layers(manifest, inventory)
+            if "postRenderers" in mapping_at(data, "spec"):
+                unseen.append(f"the postRenderers of {manifest.location.subject}")
+            if dig(data, "spec", "chart", "spec", "valuesFiles"):
+                unseen.append(f"the valuesFiles of {manifest.location.subject}")
             chart = text_at(data, "spec", "chart", "spec", "chart") or text_at(data, "spec", "chartRef", "name")
-            layers += _layers(manifest, "spec", "values")
             yield _Release(manifest.name, namespace, chart.rpartition("/")[2], none + layers, unseen)
         case "argoproj.io", "Application" | "ApplicationSet":
             yield from _argo_releases(manifest, ("spec", "template", "spec") if "Set" in manifest.kind else ("spec",))
         case "helm.cattle.io", "HelmChart" | "HelmChartConfig":
             layers = _layers(manifest, "spec", "valuesContent") + _layers(manifest, "spec", "values")
-            unseen = [f"the other values of {manifest.location.subject}"] * bool(
-                {"set", "valuesSecrets"} & mapping_at(data, "spec").keys()
-            )
+            has_others = {"set", "valuesSecrets"} & mapping_at(data, "spec").keys()
+            unseen = [f"the other values of {manifest.location.subject}"] if has_others else []
             yield _Release(
                 manifest.name, namespace, text_at(data, "spec", "chart").rpartition("/")[2], none + layers, unseen
             )
@@ -178,8 +176,9 @@ def _releases(manifest: Manifest, inventory: "Inventory") -> Iterator[_Release]:
             yield _Release(name, "values", "", _layers(manifest), [])
 
 
-def _values_from(manifest: Manifest, inventory: "Inventory") -> tuple[list[_Layer], list[str]]:
-    layers, unseen = [], []
+def _flux_layers(manifest: Manifest, inventory: "Inventory") -> tuple[list[_Layer], list[str]]:
+    """Flux lays `values` over `valuesFrom`, and a value with a `targetPath` over both."""
+    layers, targeted, unseen = [], [], []
     for source in list_at(manifest.data, "spec", "valuesFrom"):
         kind, name, key = (
             text_at(source, "kind"),
@@ -192,12 +191,12 @@ def _values_from(manifest: Manifest, inventory: "Inventory") -> tuple[list[_Laye
             continue
         text, origin = holder.entries().get(key), holder.location.at("data", key)
         if target := text_at(source, "targetPath"):
-            layers.append(_Layer(_nested(target, text), origin, is_text=True))
+            targeted.append(_Layer(_nested(target, text), origin, is_text=True))
         else:
             layers += [
                 _Layer(mapping_at(data), origin, is_text=True) for data, _ in embedded_documents(text, origin.file)
             ]
-    return layers, unseen
+    return [*layers, *_layers(manifest, "spec", "values"), *targeted], unseen
 
 
 def _nested(dotted: str, value: Any) -> Any:
@@ -215,7 +214,7 @@ def _argo_releases(manifest: Manifest, top: KeyPath) -> Iterator[_Release]:
             continue
         # Argo CD takes `valuesObject` in the place of `values`, and lays parameters over either.
         layers = _layers(manifest, *path, "helm", "valuesObject") or _layers(manifest, *path, "helm", "values")
-        unseen = [f"the valueFiles of {manifest.location.subject}"] * bool(dig(source, "helm", "valueFiles"))
+        unseen = [f"the valueFiles of {manifest.location.subject}"] if dig(source, "helm", "valueFiles") else []
         for index, parameter in enumerate(list_at(source, "helm", "parameters")):
             name, origin = text_at(parameter, "name"), manifest.location.at(*path, "helm", "parameters", index)
             if "[" in name:
@@ -223,4 +222,5 @@ def _argo_releases(manifest: Manifest, top: KeyPath) -> Iterator[_Release]:
             else:
                 layers.append(_Layer(_nested(name, text_at(parameter, "value").replace("\\,", ",")), origin, True))
         name = text_at(source, "helm", "releaseName") or manifest.name
-        yield _Release(name, namespace, text_at(source, "chart"), [_Layer({}, manifest.location), *layers], unseen)
+        chart = text_at(source, "chart").rpartition("/")[2]
+        yield _Release(name, namespace, chart, [_Layer({}, manifest.location), *layers], unseen)
