@@ -136,8 +136,12 @@ def test_the_round_trip_fails_if_pods_get_no_proxy(work, seed, monkeypatch):
         assert_pods_read_back(work, seed)
 
 
+def _with_empty_values(env):
+    return "".join(f"{name}=\n" for name in env)
+
+
 def test_the_round_trip_fails_if_a_unit_gets_no_proxy(work, monkeypatch):
-    monkeypatch.setattr("outroute.targets.node.systemd.write_environment_file", lambda env: "")
+    monkeypatch.setattr("outroute.targets.node.systemd.write_environment_file", _with_empty_values)
     with pytest.raises(AssertionError, match=r"'direct'.*'proxy'"):
         assert_node_reads_back(work, work.policy("containerd", noProxy=["auto:cluster"]), unit("containerd"))
 

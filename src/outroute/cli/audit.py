@@ -76,7 +76,9 @@ def command(
     if shows_diff:
         audit_fixes.print_diff(audited, files)
     elif fixes:
-        audited, fixed = audit_fixes.make_fixes(audited, files, restart=restart)
+        from outroute.cli.audit_write import make_fixes
+
+        audited, fixed = make_fixes(audited, files, restart=restart)
         _print(audited.audit, output, fixed)
     else:
         _print(audit_fixes.with_patches(audited, files) if tries_fixes else audited.audit, output, all_calls=all_calls)
