@@ -119,7 +119,7 @@ def test_lines_that_are_not_understood_are_counted_and_shown_without_secrets(wor
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"# A title\nsome text\nand more\n", "tinyproxy"), (gzip.compress(b"a\n" * 99)[:-9], "cut short")],
+    [(b"# A title\nsome text\nand more\n", "tinyproxy"), (gzip.compress(b"a\n" * 99, mtime=0)[:-9], "cut short")],
 )
 def test_a_file_that_is_no_log_is_an_error(work, content, cause):
     result = work.run("audit", "--log", work.write("notes.txt", content))
