@@ -46,7 +46,7 @@ with atheris.instrument_imports(include=["outroute"]):
     from outroute.routing.proxies import Proxy
     from outroute.sources.archive import read_archive
     from outroute.sources.logs import Logs, add_logs
-    from outroute.symptoms.diagnosis import explain_all
+    from outroute.symptoms.explanation import explain_all
     from tests.relay import test_fuzz as requests
 
 REPOSITORY = Path(__file__).parent.parent

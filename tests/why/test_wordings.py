@@ -11,7 +11,7 @@ import yaml
 from outroute.probe.verdicts import Verdict
 from outroute.routing.destination import Destination
 from outroute.symptoms import patterns
-from outroute.symptoms.diagnosis import explain_all
+from outroute.symptoms.explanation import explain_all
 
 HERE = Path(__file__).parent
 NO_ANSWER = ("dns-failure", "destination-unreachable", "timeout")

@@ -16,7 +16,7 @@ from outroute.cluster.reported import observation_of
 from outroute.errors import InputError, suggest
 from outroute.location import Location
 from outroute.routing.destination import Destination
-from outroute.symptoms.diagnosis import Explanation, Trace, explain, summed_up
+from outroute.symptoms.explanation import Explanation, Trace, explain, summed_up
 from outroute.symptoms.reading import Symptom, symptoms_in
 
 _WAYS = {"proxy": "to the proxy", "direct": "direct", "error": "nowhere", "unknown": "an unknown way"}

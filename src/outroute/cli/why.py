@@ -10,7 +10,7 @@ from outroute.errors import InputError
 from outroute.report.why import why_json, why_text
 from outroute.routing.destination import Destination
 from outroute.sources.lines import read_lines
-from outroute.symptoms.diagnosis import explain_all
+from outroute.symptoms.explanation import explain_all
 
 if TYPE_CHECKING:
     from outroute.sources.inventory import Sources

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from outroute.location import Location
 from outroute.routing.decision import Route
 from outroute.routing.destination import Destination
-from outroute.symptoms.diagnosis import Explanation
+from outroute.symptoms.explanation import Explanation
 from outroute.symptoms.patterns import Verdict
 
 

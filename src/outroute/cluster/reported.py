@@ -9,7 +9,7 @@ from outroute.cluster.inventory import Inventory
 from outroute.cluster.log_clients import workload_names
 from outroute.cluster.observation import Observation, Origin
 from outroute.location import Location
-from outroute.symptoms.diagnosis import Explanation, explain_all
+from outroute.symptoms.explanation import Explanation, explain_all
 
 UNNAMED = Origin("unknown", "The message does not say who made the call.")
 

@@ -8,7 +8,7 @@ import click
 
 from outroute.formats.prose import counted
 from outroute.redaction import printable
-from outroute.symptoms.diagnosis import Explanation
+from outroute.symptoms.explanation import Explanation
 
 _MOST_ERRORS = 10  # In the text. JSON has all.
 _NOTHING = (

@@ -1,17 +1,12 @@
 """From what an error says to what happened: which way the call went, who refused it, and what to do."""
 
-import shlex
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from outroute.routing.decision import Route
 from outroute.routing.destination import Destination
 from outroute.symptoms.patterns import Event, Verdict
-from outroute.symptoms.reading import Symptom, symptoms_in
-
-MOST_DIAGNOSES = 3
-_MOST_ERRORS = 1000  # That differ. A log with more has a destination in each.
+from outroute.symptoms.reading import Symptom
 
 _BY_STATUS: dict[int, Verdict] = {
     **dict.fromkeys((401, 407), "password-refused"),
@@ -41,81 +36,6 @@ class Diagnosis:
     fix: str
 
 
-@dataclass(frozen=True)
-class Trace:
-    """What the sources add."""
-
-    setting: str
-    location: str
-    is_fault: bool  # The setting needs its fix, whichever way the call then failed.
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """One error, however often it came."""
-
-    diagnoses: tuple[Diagnosis, ...]  # The likeliest first. None, if nothing shows a proxy fault.
-    destination: Destination | None
-    proxy: Destination | None
-    component: str
-    quote: str
-    line: int
-    count: int = 1
-    note: str = ""  # Why there is no diagnosis, or what else the text fits.
-    is_unrelated: bool = False
-    printed_by: str = ""
-    trace: Trace | None = None
-
-    @property
-    def is_certain(self) -> bool:
-        return len(self.diagnoses) == 1 and not self.note
-
-    @property
-    def command(self) -> str | None:
-        """Run where the error came from, it shows which step fails."""
-        if self.is_certain or self.is_unrelated or (self.trace and self.trace.is_fault):
-            return None
-        through = ["--proxy", self.proxy.url] if self.proxy else []
-        url = self.destination.url if self.destination else "URL"
-        return shlex.join(["curl", "-sSv", "-o", "/dev/null", "--max-time", "10", *through, url])
-
-
-def explain_all(lines: Iterable[str], proxy: Destination | None = None, component: str = "") -> list[Explanation]:
-    errors = (explain(symptom, proxy) for symptom in symptoms_in(lines))
-    return summed_up(replace(error, component=component or error.component) for error in errors)
-
-
-def summed_up(errors: Iterable[Explanation]) -> list[Explanation]:
-    """Repeats are counted. What is certain comes first, and then what came most often."""
-    alike: dict[object, Explanation] = {}
-    for new in errors:
-        key = (new.diagnoses, new.destination, new.component, new.note)
-        if known := alike.get(key):
-            alike[key] = replace(known, count=known.count + new.count)
-        elif len(alike) < _MOST_ERRORS or (new.diagnoses and len(alike) < 2 * _MOST_ERRORS):
-            alike[key] = new
-    return sorted(alike.values(), key=lambda e: (not e.diagnoses, e.is_unrelated, not e.is_certain, -e.count))
-
-
-def explain(symptom: Symptom, given_proxy: Destination | None = None) -> Explanation:
-    """`given_proxy` is the one that the client was set to use, if that is known."""
-    case = _Case(symptom, given_proxy)
-    diagnoses = case.diagnoses()[:MOST_DIAGNOSES]
-    quote = symptom.quotes.get(case.event, "")
-    return Explanation(
-        tuple(diagnoses),
-        case.destination,
-        case.proxy,
-        symptom.component,
-        quote,
-        symptom.line,
-        symptom.count,
-        case.note,
-        case.is_unrelated,
-        symptom.printed_by,
-    )
-
-
 def _is_cluster_name(destination: Destination) -> bool:
     host = destination.host.removesuffix(".")
     return destination.is_loopback or (
@@ -135,7 +55,9 @@ def _is_inside(destination: Destination) -> bool:
     return _is_cluster_name(destination) or _is_private(destination)
 
 
-class _Case:
+class FailedCall:
+    """The call that one error is about: its destination, its proxy, and what may have gone wrong."""
+
     def __init__(self, symptom: Symptom, given: Destination | None) -> None:
         assert symptom.event
         self.symptom, self.event, self.given = symptom, symptom.event, given

@@ -9,6 +9,7 @@ from outroute.cluster.effective.containers import container_settings
 from outroute.cluster.made_pods import MadeWorkload
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.process import Process
+from outroute.cluster.releases import APPLICATION, HELM_RELEASE
 from outroute.cluster.workloads import Workload
 from outroute.formats.untyped import mapping_at, text_at
 from outroute.location import Location
@@ -19,7 +20,6 @@ from outroute.routing.variables import names_a_proxy
 from outroute.targets import kapp
 from outroute.targets.editing import Edit, Object
 from outroute.targets.gitops.editor import edit_release
-from outroute.targets.gitops.releases import APPLICATION, HELM_RELEASE
 from outroute.targets.output import Materials
 from outroute.targets.pods import PodOptions, is_support_object, mutate_pod, support_references
 from outroute.targets.pods.made import maker_notes, mutate_resource

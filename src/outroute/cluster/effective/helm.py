@@ -9,6 +9,7 @@ from outroute.cluster.effective.described_pods import described_pod, variable_bl
 from outroute.cluster.manifest import FILES_GROUP, Manifest, embedded_documents
 from outroute.cluster.process import Process, Setting
 from outroute.cluster.proxy_values import holds_a_proxy
+from outroute.cluster.releases import argo_release, argo_sources, flux_release
 from outroute.cluster.workloads import Container, Workload
 from outroute.formats.command_line import comma_list
 from outroute.formats.untyped import dig, list_at, mapping_at, merged, text_at
@@ -34,7 +35,7 @@ class _Layer:
 
 
 @dataclass(frozen=True)
-class _Release:
+class _ReleaseValues:
     name: str
     namespace: str
     chart: str
@@ -61,7 +62,7 @@ def release_processes(inventory: "Inventory") -> Iterator[Process]:
             )
 
 
-def _is_made_by(workload: Workload, release: _Release) -> bool:
+def _is_made_by(workload: Workload, release: _ReleaseValues) -> bool:
     labels = workload.manifest.labels
     names = (
         workload.manifest.name,
@@ -71,7 +72,7 @@ def _is_made_by(workload: Workload, release: _Release) -> bool:
     return release.name in names and workload.manifest.namespace == release.namespace
 
 
-def _processes(manifest: Manifest, release: _Release, inventory: "Inventory") -> Iterator[Process]:
+def _processes(manifest: Manifest, release: _ReleaseValues, inventory: "Inventory") -> Iterator[Process]:
     values, known = release.values, inventory.catalog.of_chart(release.chart)
 
     def pod(name: str, settings: dict[str, Setting], unseen: list[str], program: Program | None = None) -> Process:
@@ -123,7 +124,7 @@ def _keys(dotted: str) -> KeyPath:
     return tuple(dotted.split("."))
 
 
-def _own_values(release: _Release, chart: Chart) -> dict[str, Setting]:
+def _own_values(release: _ReleaseValues, chart: Chart) -> dict[str, Setting]:
     """The variables that a chart makes from values of its own. Without a list, it has a default that is unknown."""
     values = release.values
     settings: dict[str, Setting] = {}
@@ -149,7 +150,7 @@ def _layers(manifest: Manifest, *path: str | int) -> list[_Layer]:
     return [_Layer(held, origin)] if isinstance(held, dict) else []
 
 
-def _releases(manifest: Manifest, inventory: "Inventory") -> Iterator[_Release]:
+def _releases(manifest: Manifest, inventory: "Inventory") -> Iterator[_ReleaseValues]:
     data, none = manifest.data, [_Layer({}, manifest.location)]
     namespace = text_at(data, "spec", "targetNamespace") or manifest.namespace
     match manifest.group, manifest.kind:
@@ -159,21 +160,20 @@ def _releases(manifest: Manifest, inventory: "Inventory") -> Iterator[_Release]:
                 unseen.append(f"the postRenderers of {manifest.location.subject}")
             if dig(data, "spec", "chart", "spec", "valuesFiles"):
                 unseen.append(f"the valuesFiles of {manifest.location.subject}")
-            chart = text_at(data, "spec", "chart", "spec", "chart") or text_at(data, "spec", "chartRef", "name")
-            yield _Release(manifest.name, namespace, chart.rpartition("/")[2], none + layers, unseen)
+            yield _ReleaseValues(manifest.name, namespace, flux_release(manifest).chart, none + layers, unseen)
         case "argoproj.io", "Application" | "ApplicationSet":
             yield from _argo_releases(manifest, ("spec", "template", "spec") if "Set" in manifest.kind else ("spec",))
         case "helm.cattle.io", "HelmChart" | "HelmChartConfig":
             layers = _layers(manifest, "spec", "valuesContent") + _layers(manifest, "spec", "values")
             has_others = {"set", "valuesSecrets"} & mapping_at(data, "spec").keys()
             unseen = [f"the other values of {manifest.location.subject}"] if has_others else []
-            yield _Release(
+            yield _ReleaseValues(
                 manifest.name, namespace, text_at(data, "spec", "chart").rpartition("/")[2], none + layers, unseen
             )
         case group, "HelmValues" if group == FILES_GROUP:
             folder, file = posixpath.split(manifest.location.file)
             name = file.rpartition(".")[0].replace("values", "").strip("-_.") or posixpath.basename(folder) or "chart"
-            yield _Release(name, "values", "", _layers(manifest), [])
+            yield _ReleaseValues(name, "values", "", _layers(manifest), [])
 
 
 def _flux_layers(manifest: Manifest, inventory: "Inventory") -> tuple[list[_Layer], list[str]]:
@@ -205,22 +205,19 @@ def _nested(dotted: str, value: Any) -> Any:
     return value
 
 
-def _argo_releases(manifest: Manifest, top: KeyPath) -> Iterator[_Release]:
+def _argo_releases(manifest: Manifest, top: KeyPath) -> Iterator[_ReleaseValues]:
     namespace = text_at(manifest.data, *top, "destination", "namespace") or manifest.namespace
-    several = [(*top, "sources", index) for index in range(len(list_at(manifest.data, *top, "sources")))]
-    for path in several or [(*top, "source")]:
+    for path in argo_sources(manifest, top):
         source = mapping_at(manifest.data, *path)
         if not source.keys() & {"helm", "chart"}:
             continue
-        # Argo CD takes `valuesObject` in the place of `values`, and lays parameters over either.
-        layers = _layers(manifest, *path, "helm", "valuesObject") or _layers(manifest, *path, "helm", "values")
-        unseen = [f"the valueFiles of {manifest.location.subject}"] if dig(source, "helm", "valueFiles") else []
+        release = argo_release(manifest, path)
+        layers = _layers(manifest, *release.values)
+        unseen = [f"the valueFiles of {manifest.location.subject}"] if release.has_other_values else []
         for index, parameter in enumerate(list_at(source, "helm", "parameters")):
             name, origin = text_at(parameter, "name"), manifest.location.at(*path, "helm", "parameters", index)
             if "[" in name:
                 unseen.append(f"the parameters of {manifest.location.subject}")
             else:
                 layers.append(_Layer(_nested(name, text_at(parameter, "value").replace("\\,", ",")), origin, True))
-        name = text_at(source, "helm", "releaseName") or manifest.name
-        chart = text_at(source, "chart").rpartition("/")[2]
-        yield _Release(name, namespace, chart, [_Layer({}, manifest.location), *layers], unseen)
+        yield _ReleaseValues(release.name, namespace, release.chart, [_Layer({}, manifest.location), *layers], unseen)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from outroute.analysis.findings import Finding
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.record import RECORD_ANNOTATION, Claim, Record, record_of
+from outroute.cluster.releases import INSTANCE_LABEL, Release, releases_of
 from outroute.cluster.workloads import CLIENT_ANNOTATION, INJECT_ANNOTATION, Container, Workload
 from outroute.formats.untyped import dig, list_at, mapping_at
 from outroute.plan.model import Plan, plan_of_one
@@ -23,7 +24,6 @@ from outroute.targets.gitops.patches import (
     target_of,
     written_variables,
 )
-from outroute.targets.gitops.releases import INSTANCE_LABEL, Release, releases_of
 from outroute.targets.gitops.values import Place, places_of, proxy_settings_in, shared_env
 from outroute.targets.output import Materials
 from outroute.targets.pods import PodOptions, mutate_pod

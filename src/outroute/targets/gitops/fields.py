@@ -9,6 +9,7 @@ from typing import Any
 
 from outroute.cluster.manifest import Manifest
 from outroute.cluster.record import Claim
+from outroute.cluster.releases import Release
 from outroute.errors import InputError
 from outroute.formats.splice import splice
 from outroute.formats.untyped import dig, list_at, mapping_at, text_at, texts_at
@@ -17,7 +18,6 @@ from outroute.targets.editing import Object, check_shape, load_mapping, put
 from outroute.targets.gitops.patches import (
     is_ours,
 )
-from outroute.targets.gitops.releases import Release
 
 # Which variables in the values are outroute's. Patches are known by their first line.
 VALUES_ANNOTATION = "outroute.dev/values"

@@ -37,19 +37,16 @@ class Release:
 
 def releases_of(manifest: Manifest) -> Iterator[Release]:
     if (manifest.group, manifest.kind) == HELM_RELEASE:
-        yield _flux_release(manifest)
+        yield flux_release(manifest)
     elif (manifest.group, manifest.kind) == APPLICATION:
-        several: list[KeyPath] = [
-            ("spec", "sources", index) for index in range(len(list_at(manifest.data, "spec", "sources")))
-        ]
-        for path in several or [("spec", "source")]:
+        for path in argo_sources(manifest, ("spec",)):
             source = mapping_at(manifest.data, *path)
             # One with only a `ref` lends its files to the others, and a plugin does its own rendering.
             if source.keys() & {"chart", "path"} and "plugin" not in source:
-                yield _argo_release(manifest, path)
+                yield argo_release(manifest, path)
 
 
-def _flux_release(manifest: Manifest) -> Release:
+def flux_release(manifest: Manifest) -> Release:
     spec = mapping_at(manifest.data, "spec")
     target = text_at(spec, "targetNamespace")
     chart = text_at(spec, "chart", "spec", "chart") or text_at(spec, "chartRef", "name")
@@ -65,7 +62,12 @@ def _flux_release(manifest: Manifest) -> Release:
     )
 
 
-def _argo_release(manifest: Manifest, path: KeyPath) -> Release:
+def argo_sources(manifest: Manifest, spec: KeyPath) -> list[KeyPath]:
+    several: list[KeyPath] = [(*spec, "sources", i) for i in range(len(list_at(manifest.data, *spec, "sources")))]
+    return several or [(*spec, "source")]
+
+
+def argo_release(manifest: Manifest, path: KeyPath) -> Release:
     source, destination = mapping_at(manifest.data, *path), mapping_at(manifest.data, "spec", "destination")
     helm, is_helm = mapping_at(source, "helm"), bool(source.keys() & {"chart", "helm"})
     # Argo CD reads `values` only where there is no `valuesObject`.
