@@ -163,10 +163,13 @@ def test_control_a_proxy_exported_to_kubeadm_breaks_the_webhook_and_audit_names_
 
 
 def test_audit_fix_mends_the_webhook(machine):
-    machine.run("outroute audit --root / --live --fix --restart")
+    # Its exit status still counts the mirror pod as it was before the fix, so a second audit is the judge.
+    result = machine.run("outroute audit --root / --live --fix --restart", check=False)
+
+    assert "Fixed 1 finding" in result.stdout, result.stdout + result.stderr
     machine.wait_for(CALL_WEBHOOK)
 
-    assert not [finding for finding in findings(audit(machine)) if finding["affects"]]
+    assert findings(audit(machine)) == []
 
 
 def test_the_playbook_puts_a_static_pod_behind_the_relay_and_rollback_undoes_it(machine, work):
