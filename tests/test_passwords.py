@@ -59,6 +59,8 @@ def write_sources(work, url, password=PLANTED):
         kubernetes("Proxy", "cluster", api="config.openshift.io/v1", spec={"httpsProxy": url}),
     ]
     work.write("cluster.yaml", *BASICS, *objects)
+    request = f"1700000000.000 5 10.0.0.1 TCP_DENIED/403 9 GET {url}/ - HIER_NONE/- text/html\n"
+    work.write("access.log", request.replace(url, "http://a.example") * 3 + request)
     work.write("clean.yaml", deployment({}))
     work.write("broken.yaml", f"kind: Pod\nproxy: [{url}\n: {url}")
     work.tree(
@@ -118,12 +120,18 @@ def command_lines(url):
         yield ["explain", "https://a.example", "--component", "containerd", *sources, "-o", form]
     yield ["explain", "https://a.example", "--env", url]
     yield ["audit", "-f", "broken.yaml"]
+    yield ["audit", *sources, "--diff"]
+    yield ["audit", "--log", "access.log", "--log-component", "app", "-o", "json"]
+    for given in ([], sources):
+        yield ["why", f'Get "https://a.example": proxyconnect tcp: dial {url}: connection refused', *given]
+    yield ["why", f"curl: (5) Unsupported proxy syntax in '{url}'", "--proxy", url, "-o", "json"]
     yield ["programs", "-f", "cluster.yaml"]
     yield ["programs", url]
     yield from ([url], ["audit", url], ["audit", f"--{url}"], ["plan", url], ["plan", "policy.yaml", url])
     for option in ("-o", "-f", "-n", "--root", "--ignore", "--cluster", "--policy"):
         yield ["audit", "-f", "clean.yaml", option, url]
     yield ["init", *sources]
+    yield ["audit", *sources, "--fix"]
     yield ["apply", "policy.yaml", "--root", "root", "--force"]
     yield ["rollback", "--root", "root", "--dry-run"]
     yield ["rollback", "--root", "root", "-o", "json"]

@@ -58,3 +58,14 @@ def test_another_value_of_a_release_with_the_same_text_is_kept(tmp_path, env, po
     shown = commands(tmp_path, old, new, release)
     assert f"/spec/values/{pointer}" in shown
     assert "/host" not in shown
+
+
+def test_an_apt_fix_leaves_comments_and_other_options(work):
+    wrong = '"https://proxy.corp.example:3128"'
+    others = f"// Acquire::http::Proxy {wrong};\nAPT::Note {wrong};\n"
+    root = work.tree({"/etc/apt/apt.conf.d/90proxy": f"{others}Acquire::http::Proxy {wrong};\n"})
+
+    work.run("audit", "--root", root, "--fix")
+
+    text = (root / "etc/apt/apt.conf.d/90proxy").read_text()
+    assert text == f'{others}Acquire::http::Proxy "http://proxy.corp.example:3128";\n'

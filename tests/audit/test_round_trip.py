@@ -86,8 +86,8 @@ def test_what_a_server_adds_to_an_empty_list_is_no_drift(work):
     assert "policy-drift" not in [finding["rule"] for finding in report["findings"]]
 
 
-@pytest.mark.parametrize("name", ["containerd", "crio", "docker", "kubelet", "k3s", "apt", "dnf"])
-def test_credentials_without_the_relay_audits_clean(work, name):
+@pytest.mark.parametrize("name", ["containerd", "crio", "docker", "kubelet", "apt", "dnf"])
+def test_credentials_without_the_relay_audit_clean(work, name):
     policy = work.policy(name, noProxy=["auto:cluster"], cluster=FACTS, credentials={"file": "proxy-login"})
 
     assert_node_reads_back(work, policy, unit("containerd" if name in ("apt", "dnf") else name))

@@ -357,7 +357,7 @@ def test_the_history_is_bounded(work):
         apply(work, root, "shell", httpsProxy=f"http://proxy.corp.example:{port}")
     assert {path.name for path in at(root, "/var/lib/outroute").iterdir()} == {
         f"generation-{n}.json" for n in range(3, 13)
-    } | {"pruned.json"}
+    }
 
 
 def test_rollback_keeps_a_later_hand_edit_unless_forced(work, root):

@@ -11,6 +11,8 @@ from datetime import UTC, datetime
 from operator import itemgetter
 from typing import NamedTuple
 
+from outroute.redaction import without_url_credentials
+
 FORMATS = (
     "Squid's native and combined formats, tinyproxy, Cisco WSA, ProxySG, outroute's relay, key=value and JSON lines, "
     "and columns that a `#Fields:` line, a CSV header or --log-fields names"
@@ -76,6 +78,8 @@ _MOST_OPEN = 10_000
 
 def without_path(target: str) -> str:
     """A path makes every line differ, and may hold a token."""
+    if "@" in target:
+        target = without_url_credentials(target)
     end = target.find("/", target.find("://", 0, 12) + 3)
     return (target if end < 0 else target[:end]).partition("?")[0]
 

@@ -70,8 +70,13 @@ def _appended(text: str, lines: str) -> str:
 
 def _with_apt_option(text: str, name: str, edit: SetValue) -> str:
     line = write_apt_conf({name: edit.value})
-    if isinstance(edit, ReplaceValue) and f'"{edit.old}"' in text:
-        return text.replace(f'"{edit.old}"', f'"{edit.value}"')
+    if isinstance(edit, ReplaceValue):
+        # Only this option, written whole or inside a block, and not in a comment.
+        key, old = re.escape(name.rpartition("::")[2]), re.escape(edit.old)
+        pattern = rf'(?m)^(?![ \t]*(?:#|//))(.*?\b(?i:{key})[ \t]+)"{old}"'
+        changed, count = re.subn(pattern, lambda match: f'{match[1]}"{edit.value}"', text)
+        if count:
+            return changed
     return text if line.strip() in text else _appended(text, line)
 
 
