@@ -61,7 +61,7 @@ def test_another_value_of_a_release_with_the_same_text_is_kept(tmp_path, env, po
 
 
 def test_an_apt_fix_leaves_comments_and_other_options(work):
-    wrong = '"https://proxy.corp.example:3128"'
+    wrong = '"proxy.corp.example:3128"'
     others = f"// Acquire::http::Proxy {wrong};\nAPT::Note {wrong};\n"
     root = work.tree({"/etc/apt/apt.conf.d/90proxy": f"{others}Acquire::http::Proxy {wrong};\n"})
 

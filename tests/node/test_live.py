@@ -142,7 +142,7 @@ def test_a_changed_proxy_is_tried_first(live, work):
     live.node.serve("registry", OUTSIDE_ADDRESS, 443, certificate, outside=True)
     live.env["SSL_CERT_FILE"] = str(certificate)
     # The node pulls only from this mirror, so the registry itself need not be admitted.
-    live.write("/etc/containerd/config.toml", 'sandbox_image = "registry.k8s.io/pause:3.10"\n')
+    live.write("/etc/containerd/config.toml", '[plugins.cri.registry]\nconfig_path = "/etc/containerd/certs.d"\n')
     live.write("/etc/containerd/certs.d/registry.k8s.io/hosts.toml", f'[host."https://{host}"]\n')
     good, strict = Squid(live.node, [host], PASSWORD), Squid(live.node, ["nothing.example"], port=3129)
 
