@@ -236,6 +236,7 @@ spec:
                         - dns-controller
                         - docker
                         - etcd
+                        - k0s
                         - k3s
                         - kapp-controller
                         - kops-controller
@@ -245,6 +246,7 @@ spec:
                         - kube-scheduler
                         - kubeadm
                         - kubelet
+                        - microk8s
                         - openstack-ccm
                         - openstack-csi
                         - protokube
@@ -325,6 +327,9 @@ spec:
                       - dotnet
                       - reqwest
                       - vector
+                      - keycloak
+                      - keycloak-26.7
+                      - fabric8
                       - default
                       - curl
                       description: The HTTP client of the scope's pods and shells. Left out, one spelling that suits most.

@@ -12,7 +12,7 @@ from outroute.cluster.manifest import Manifest
 from outroute.cluster.process import Process
 from outroute.formats.command_line import parse_flags
 from outroute.formats.config_values import Value, file_values, snake_case, values_in
-from outroute.formats.untyped import list_at, text_at
+from outroute.formats.untyped import list_at, mapping_at, text_at
 from outroute.location import KeyPath, Location
 from outroute.routing.destination import Destination
 
@@ -90,7 +90,7 @@ def may_name_a_proxy(manifest: Manifest) -> bool:
 def proxies_in_object(manifest: Manifest) -> Iterator[ProxyValue]:
     if manifest.kind in ("ConfigMap", "Secret"):
         for key, text in manifest.entries().items():
-            section = "stringData" if key in (manifest.data.get("stringData") or ()) else "data"
+            section = "stringData" if key in mapping_at(manifest.data, "stringData") else "data"
             yield from proxies_in_file(key, text, manifest.location.at(section, key))
         return
     for value in values_in({key: part for key, part in manifest.data.items() if key not in ("metadata", "status")}):

@@ -60,7 +60,7 @@ class Failure(Exception):
 # Wider than `mask_text`: a password that was typed into a file may hold spaces, quotes and anything else.
 _CREDENTIALS = re.compile(r"""(://[^\s:/@]*:|[=\s"'][^\s:/@="']+:(?!//|\s)|://(?=[^\s:/@]+@)).*@""")
 # The two ends of credentials that YAML has folded over several lines. The second may also be a token.
-_CREDENTIALS_START = re.compile(r"(://[^\s:/@\[]*:)(?!//)(?!\d+(?:[/,;\"']|$))[^@]*$")
+_CREDENTIALS_START = re.compile(r"(://(?!https?://)[^\s:/@\[]*:)(?!\d+(?:[/,;\"']|$))[^@]*$")
 _CREDENTIALS_END = re.compile(r"""^(\s*(?:[^=@]*=|(?:- )?value:\s+)?["']?).*@(?!sha256:)""")
 # Other programs' secrets too, since they may share a line with a proxy setting.
 _NETRC = re.compile(r"(\blogin\s+\S+\s+password\s).*")
