@@ -21,12 +21,16 @@ def test_kubeadms_output_yields_the_failures_that_squid_logged(work):
 
     report = work.json("audit", "-f", LAB / "cluster", "--root", LAB / "root")
 
-    failing = {(finding["component"], finding["destination"]) for finding in findings(report)}
+    (leak,) = findings(report)
+    failing = {(call["component"], call["destination"]) for call in leak["affects"]}
     # The controller manager's line also shows the API server's checks of the aggregated API.
     (aggregated,) = refused("kube-controller-manager") - refused("kube-scheduler")
     (local_api,) = refused("kube-scheduler")
     (pod,) = (host for host in refused("NO_PROXY= []") if host.startswith("10.244."))
     assert failing == {
+        ("kube-apiserver", "10.244.0.0/16"),
+        # Their kubeconfigs are not among the sources, so either address of the API server may be the one.
+        *((name, "api.corp.example:6443") for name in ("kube-controller-manager", "kube-scheduler")),
         *(("kube-apiserver", host) for host in {aggregated, *refused("NO_PROXY= []")} - {pod}),
         ("kube-controller-manager", local_api),
         ("kube-scheduler", local_api),
