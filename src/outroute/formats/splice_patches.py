@@ -50,13 +50,17 @@ class Patcher:
         self._patches: list[Patch] = []
         # What each anchor stands for once the patches so far are made.
         self._anchors: dict[str, Any] = {}
+        self._may_have_anchors = True
 
     def patches(self, root: Node, value: Any) -> list[Patch] | None:
         """None if nothing of the document can stay."""
+        self._may_have_anchors = self._text.find("&", root.start, root.end) >= 0
         return self._patches if self._edit_inside(root, value) else None
 
     def _edit(self, entry: Entry, value: Any, parent: Node) -> None:
         node = entry.node
+        if not self._may_have_anchors and same(node.value, value):
+            return
         if node.kind == "alias":
             is_done = same(self._anchors.get(node.anchor, _GONE), value)
         else:
@@ -199,8 +203,10 @@ class Patcher:
 
 
 def _item_steps(node: Node, value: list[Any]) -> Iterator[_Step]:
-    if same(node.value, value):
+    kept = len(node.entries)
+    if same(node.value, value[:kept]) or kept == len(value) == 1:
         yield from map(_Step, node.entries, value)
+        yield from (_Step(None, item) for item in value[kept:])
         return
     matcher = SequenceMatcher(None, list(map(_identity, node.value)), list(map(_identity, value)), autojunk=False)
     for verb, old_start, old_end, new_start, new_end in matcher.get_opcodes():

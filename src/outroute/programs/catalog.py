@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 from functools import cache, cached_property
 from importlib.resources import files
 
@@ -81,16 +81,23 @@ class Catalog:
     def distributions(self) -> dict[str, Program]:
         return {name: program for name, program in self.components.items() if program.embeds}
 
+    @cached_property
+    def _component_images(self) -> re.Pattern[str]:
+        return re.compile("|".join(translate(glob) for program in self.components.values() for glob in program.images))
+
     def of_container(self, image: str, commands: Collection[str] = ()) -> Program | None:
         """`commands` are its name and the first words of its command. The user's own come first, then the narrowest."""
         repository = "/" + _VARIANT.sub("", repository_of(image))
         if repository not in self._by_repository:
             named = self._add_ons(_add_ons_by_word().get(repository.rpartition("/")[2], ()))
+            may_be_component = self._component_images.match(repository) or self._component_images.match(repository[1:])
             self._by_repository[repository] = [
                 program
-                for program in (*self.components.values(), *named)
+                for program in (*(self.components.values() if may_be_component else ()), *named)
                 if any(fnmatchcase(text, glob) for glob in program.images for text in (repository, repository[1:]))
             ]
+        if not (self._by_repository[repository] or self._own) and _add_ons_by_word().keys().isdisjoint(commands):
+            return None
         named = self._add_ons(name for word in commands for name in _add_ons_by_word().get(word, ()))
         by_command = [program for program in (*self._own.values(), *named) if program.commands and not program.images]
         fitting = [
