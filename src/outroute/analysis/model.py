@@ -40,7 +40,8 @@ class Analysis:
         self.unseen_components = self._unseen_components() if processes is None else []
         self.processes += filter(self._has_no_proxy_by_policy, self.unseen_components)
         self.proxy_use = ProxyUse(self.processes, self.facts)
-        self.call_finder = CallFinder(inventory)
+        # The webhook analyses one pod after another in the same cluster.
+        self.call_finder = policy.call_finder if policy and policy.inventory is inventory else CallFinder(inventory)
         self.observed = ObservedCalls(inventory, self.processes, is_partial=processes is not None)
         self._relays = Relays(inventory.trees, inventory.store, self.facts)
         self._planned_relays = {s.name: relay_of(s) for s in policy.scopes if s.relay_port} if policy else {}

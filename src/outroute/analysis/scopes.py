@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
 from outroute.analysis.auto_entries import EntryList, Resolved, resolve_entries
@@ -21,6 +21,9 @@ from outroute.programs.catalog import CLOUD_GROUP
 from outroute.routing.entries import Entry, EntrySet, parse_entry
 from outroute.routing.proxies import Proxies
 from outroute.routing.router import Router
+
+if TYPE_CHECKING:
+    from outroute.analysis.calls import CallFinder
 
 # Clear of the ports of Kubernetes' own programs, of NodePorts and of the ephemeral range.
 RELAY_PORTS = range(23128, 24128)
@@ -105,6 +108,12 @@ class AppliedPolicy:
             if scope is named or (pods and pods.matches(namespace, labels)):
                 return scope
         return None
+
+    @cached_property
+    def call_finder(self) -> "CallFinder":
+        from outroute.analysis.calls import CallFinder  # A relay does without it.
+
+        return CallFinder(self.inventory)
 
     @cached_property
     def _candidates(self) -> dict[object, list[int]]:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import cached_property
 
-from outroute.analysis.calls import CallFinder
 from outroute.analysis.clients import named_client
 from outroute.analysis.scopes import AppliedPolicy, ResolvedScope
 from outroute.cluster.calls.call import Call, distinct
@@ -42,13 +41,13 @@ ANY_POD = Program(name="any-pod", calls=(KnownCall(to="kubernetesAPI", optional=
 class Planner(AppliedPolicy):
     def __init__(self, policy: Policy, inventory: Inventory, location: Location) -> None:
         super().__init__(policy, inventory, location)
-        self._calls = CallFinder(self.inventory)
         self._service_entries = ServiceEntries(self.facts)
         self._units_seen = {process.unit for process in inventory.processes if process.unit}
         self._containers: dict[int, list[Process]] = {}
         for process in inventory.processes:
             if process.workload:
                 self._containers.setdefault(id(process.workload), []).append(process)
+        self._last_pod: tuple[Workload | None, Grant | None] = None, None
         self._any_pod_grants: dict[str, Grant] = {}
         self._workload_grants: dict[int, Grant | None] = {}
 
@@ -60,7 +59,7 @@ class Planner(AppliedPolicy):
         """The calls of a component that is no pod among the sources, once it has the proxy."""
         found = [p for p in self.inventory.configured_processes if p.program is program and not p.workload]
         processes = (replace(p, planned_scope="any") for p in found or [unseen_process(program, self.location)])
-        return distinct(call for process in processes for call in self._calls.built_in_calls(process))
+        return distinct(call for process in processes for call in self.call_finder.built_in_calls(process))
 
     def grant_component(self, name: str) -> Grant | None:
         """What a component of the catalog gets, or `cloud-provider` as a whole."""
@@ -84,7 +83,12 @@ class Planner(AppliedPolicy):
 
     def grant_workload(self, workload: Workload) -> Grant | None:
         if id(workload) not in self._containers:
-            return self._grant_workload(workload, container_processes(workload, self.inventory.store))
+            # A pod at the webhook. It is asked about several times in a row, and then never again.
+            last, grant = self._last_pod
+            if last is not workload:
+                grant = self._grant_workload(workload, container_processes(workload, self.inventory.store))
+                self._last_pod = workload, grant
+            return grant
         if id(workload) not in self._workload_grants:
             self._workload_grants[id(workload)] = self._grant_workload(workload, self._containers[id(workload)])
         return self._workload_grants[id(workload)]
@@ -113,7 +117,7 @@ class Planner(AppliedPolicy):
     def _grant_container(self, process: Process, scope: ResolvedScope, relay_port: int | None) -> Grant:
         workload, stated = process.workload, scope.stated.client
         assert workload is not None
-        groups = self._calls.groups_of(process, stated)
+        groups = self.call_finder.groups_of(process, stated)
         calls = [call for group in groups for call in group.calls]
         if process.form is Form.POD:
             calls += configured_hosts(process, self.inventory.store, self.facts)
