@@ -19,8 +19,8 @@ from benchmarks.growth import USUAL, write_distinct
 LARGE = (15_000, 500)
 LIMIT = (150_000, 5_000)  # The most pods and nodes that Kubernetes supports.
 PEERS = {
-    "json": ("json.load", "import json, sys; data = json.load(open(sys.argv[1]))", 3),
-    "yaml": ("CSafeLoader", "import sys, yaml; data = yaml.load(open(sys.argv[1]), yaml.CSafeLoader)", 0.5),
+    "json": ("json.load", "import json, sys; data = json.load(open(sys.argv[1]))"),
+    "yaml": ("CSafeLoader", "import sys, yaml; data = yaml.load(open(sys.argv[1]), yaml.CSafeLoader)"),
 }
 
 
@@ -68,21 +68,21 @@ def growth(folder: Path) -> None:
             seconds[name] = measure("-m", "outroute", *command, "-f", path, output=output, runs=1).seconds
         usual = seconds.pop("usual")
         ratios = ", ".join(f"{name} {each / usual:.1f}" for name, each in seconds.items())
-        print(f"{' '.join(command)}: {usual:.2f} s; ten times the {ratios} (target: at most 10)")
+        print(f"{' '.join(command)}: {usual:.2f} s; ten times the {ratios}")
 
 
 def main(parts: list[str]) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         ours = {}
-        for form, (peer, program, target) in PEERS.items():
+        for form, (peer, program) in PEERS.items():
             if form in parts or (form == "json" and "limit" in parts):
                 path, runs = folder / f"cluster.{form}", 3 if form == "json" else 1
                 ours[form] = audit(path, LARGE, runs)
                 # The peer leaves without freeing its data, so that only the parsing counts.
                 theirs = measure("-c", f"{program}; import os; os._exit(0)", path, output=folder / "report", runs=runs)
                 print(f"  {peer}: {theirs}")
-                print(f"  ratio: {ours[form].seconds / theirs.seconds:.2f} (target: at most {target})")
+                print(f"  ratio: {ours[form].seconds / theirs.seconds:.2f}")
         if "growth" in parts:
             growth(folder)
         if "limit" in parts:
